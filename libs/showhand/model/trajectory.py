@@ -1,0 +1,111 @@
+"""What a lab records."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from showhand.model import quaternions
+from showhand.model.arrays import Array, Indices, Mask, checked, checked_quats, checked_times
+from showhand.model.errors import InvalidInput
+from showhand.model.pose import Pose
+
+MAX_SAMPLES = 5_000_000
+_CHANNELS = ("positions", "quats_xyzw", "gripper", "joints", "wrench")
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """n samples of an arm. Every channel but `times` may be absent."""
+
+    times: Array
+    """(n,) seconds, rising."""
+    positions: Array | None = None
+    """(n, 3) metres: the tool in the world."""
+    quats_xyzw: Array | None = None
+    """(n, 4): the tool in the world."""
+    gripper: Array | None = None
+    """(n,) how far it is open, on any scale; Showhand's own recordings give metres."""
+    joints: Array | None = None
+    """(n, len(joint_names)) radians."""
+    joint_names: tuple[str, ...] = ()
+    wrench: Array | None = None
+    """(n, 6) newtons and newton metres at the wrist."""
+    objects: Mapping[str, Pose] = field(default_factory=dict)
+    """n poses in the world for each object that perception follows, NaN where it was not seen."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "times", checked_times(self.times))
+        n = len(self.times)
+        if n > MAX_SAMPLES:
+            raise InvalidInput(f"a recording may hold {MAX_SAMPLES:,} samples, got {n:,}")
+        shapes = ((n, 3), (n, 4), (n,), (n, len(self.joint_names)), (n, 6))
+        for name, shape in zip(_CHANNELS, shapes, strict=True):
+            if (values := getattr(self, name)) is not None:
+                check = checked_quats if name == "quats_xyzw" else checked
+                object.__setattr__(self, name, check(name, values, shape))
+        for name, poses in self.objects.items():
+            if poses.position.shape != (n, 3) or poses.quat_xyzw.shape != (n, 4):
+                raise InvalidInput(f"object {name!r}: expected {n} poses, got shape {poses.position.shape}")
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, index: slice | Indices) -> "Trajectory":
+        channels = {name: values[index] for name in _CHANNELS if (values := getattr(self, name)) is not None}
+        objects = {name: poses[index] for name, poses in self.objects.items()}
+        return replace(self, times=self.times[index], objects=objects, **channels)
+
+    @property
+    def duration(self) -> float:
+        return float(self.times[-1] - self.times[0])
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        """What was recorded: the channels present, then the objects followed."""
+        present = (name for name in _CHANNELS if getattr(self, name) is not None)
+        return (*present, *(f"object {name}" for name in sorted(self.objects)))
+
+    @property
+    def tool_in_world(self) -> Pose:
+        """The tool's poses. A tool whose orientation was not recorded is taken to point down."""
+        if self.positions is None:
+            raise InvalidInput("the recording has no tool positions (x, y, z)")
+        if self.quats_xyzw is None:
+            return Pose(self.positions, np.tile(quaternions.POINTING_DOWN, (len(self), 1)))
+        return Pose(self.positions, self.quats_xyzw)
+
+    def gripper_closed(self) -> Mask:
+        """Whether the gripper is closed at each sample, whatever the scale of its readings.
+
+        It counts as closed once it has fallen 20% of its range below its open reading, and as open again within 10%
+        of it, so a wide and a thin object in one recording both count. A range under 4% of the reading is noise.
+        """
+        if self.gripper is None or (span := np.ptp(self.gripper)) <= 0.04 * np.abs(self.gripper).max():
+            return np.zeros(len(self), dtype=bool)
+        fallen = (self.gripper.max() - self.gripper) / span
+        decided = (fallen > 0.2) | (fallen < 0.1)
+        closed: Mask = fallen[np.maximum.accumulate(np.where(decided, np.arange(len(self)), 0))] > 0.2
+        return closed
+
+    def chunks(self, size: int = 2000) -> Iterator["Trajectory"]:
+        return (self[start : start + size] for start in range(0, len(self), size))
+
+
+def concatenate(parts: Sequence[Trajectory]) -> Trajectory:
+    """Consecutive parts of one recording, joined."""
+    if not parts:
+        raise InvalidInput("the recording has no samples")
+    first = parts[0]
+    if any((part.channels, part.joint_names) != (first.channels, first.joint_names) for part in parts):
+        raise InvalidInput("the parts of one recording must all have the same channels")
+    names = ("times", *(name for name in _CHANNELS if name in first.channels))
+    channels = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+    objects = {
+        name: Pose(
+            np.concatenate([part.objects[name].position for part in parts]),
+            np.concatenate([part.objects[name].quat_xyzw for part in parts]),
+        )
+        for name in first.objects
+    }
+    return Trajectory(joint_names=first.joint_names, objects=objects, **channels)
