@@ -12,13 +12,15 @@ from showhand.segmentation.regression import Prior
 _PRIOR = Prior(u=1000 * 0.35**2, v=1000.0, delta=4.0)
 """A stroke's direction strays about 0.35 from its trend. Holding to that keeps changes in tremor from being cuts."""
 _MEAN_LENGTH = 1.5 / STEP
+_MOST_OUTPUTS = 7
+"""A pose has seven. More joints than that are reduced to their principal directions."""
 _NEAR_GRIPPER = 0.2
 """Seconds within which a cut in the motion and a gripper event are the same cut."""
 
 # Log odds that a segment begins at a step.
-_AT_SPEED = -40.0
-_AT_SLOW_DOWN = -10.0
-_PER_DEPTH = 15.0
+_AT_SPEED = -50.0
+_AT_SLOW_DOWN = -25.0
+_PER_DEPTH = 20.0
 _AT_GRIPPER = 100.0
 _PER_OUTPUT = 3.0
 """About what the weights of one more segment cost, given back so that more channels do not mean fewer cuts."""
@@ -43,8 +45,8 @@ def segment(trajectory: Trajectory, seed: int = 0) -> tuple[float, ...]:
 
 
 def _motion_cuts(motion: Motion, events: Array, seed: int) -> Array:
-    n, outputs = motion.velocity.shape
-    if not outputs:
+    n, columns = motion.velocity.shape
+    if not columns:
         return np.zeros(0)
     evidence = np.full(n, _AT_SPEED)
     for step, depth in slow_downs(motion):
@@ -52,6 +54,9 @@ def _motion_cuts(motion: Motion, events: Array, seed: int) -> Array:
     evidence[np.searchsorted(motion.times[:-1], events)] = _AT_GRIPPER
     # Direction, unlike position or velocity, is blind to uneven speed and gives a short stroke its full weight.
     directions = motion.velocity / np.hypot(motion.speed, 2 * STILL)[:, None]
+    if columns > _MOST_OUTPUTS:
+        directions = directions @ np.linalg.eigh(directions.T @ directions).eigenvectors[:, -_MOST_OUTPUTS:]
+    evidence += _PER_OUTPUT * directions.shape[1]
     ramp = np.arange(n, dtype=np.float64)[:, None] * STEP
-    steps = changepoints(ramp, directions, evidence + _PER_OUTPUT * outputs, _PRIOR, _MEAN_LENGTH, seed=seed)
+    steps = changepoints(ramp, directions, evidence, _PRIOR, _MEAN_LENGTH, seed=seed)
     return motion.times[[step for step in steps if step < n - 1]]

@@ -10,7 +10,7 @@ from showhand.model.arrays import Array, resample
 from showhand.model.trajectory import Trajectory
 
 STEP = 1 / 30
-"""Seconds between the steps at which motion is judged, unless the samples are further apart."""
+"""Seconds between the steps at which motion is judged, unless there would be over four to a sample."""
 STILL = 0.06
 """The fraction of the typical speed below which the arm is at rest."""
 _SMOOTHING = 2.0
@@ -37,11 +37,11 @@ def motion_of(trajectory: Trajectory) -> Motion:
     """The motion of the tool, or of the joints if its position was not recorded. It takes two samples or more."""
     intervals = np.diff(trajectory.times)
     interval = float(np.median(intervals))
-    step = max(STEP, interval)
+    step = max(STEP, interval / 4)
     clock = np.concatenate([[0.0], np.cumsum(np.minimum(intervals, _LONGEST_GAP * step))])
     steps = np.arange(int(clock[-1] / step + 1e-6) + 1) * step
     # Averaging over each step keeps a fast recording's noise from aliasing into slow motion.
-    parts = min(round(step / interval), 16)
+    parts = min(max(round(step / interval), 1), 16)
     within = (steps[:, None] + (np.arange(parts) - (parts - 1) / 2) * step / parts).ravel()
 
     channels = [(trajectory.joints if trajectory.positions is None else trajectory.positions, 0.0)]
