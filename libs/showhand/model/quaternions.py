@@ -96,3 +96,11 @@ def from_matrix(matrix: Array) -> Array:
     outer = np.moveaxis(np.array(rows), (0, 1), (-2, -1))
     best = np.argmax(np.diagonal(outer, axis1=-2, axis2=-1), axis=-1)
     return normalized(np.take_along_axis(outer, best[..., None, None], axis=-2)[..., 0, :])
+
+
+def to_roll_pitch_yaw(quat: Array) -> Array:
+    """Turns about the fixed x, y and z axes, in that order, as URDF writes them. For one quaternion."""
+    matrix = to_matrix(quat)
+    about_vertical = np.arctan2(matrix[1, 0], matrix[0, 0])
+    rest = to_matrix(about_z(-about_vertical)) @ matrix
+    return np.array([np.arctan2(-rest[1, 2], rest[1, 1]), np.arctan2(-rest[2, 0], rest[0, 0]), about_vertical])

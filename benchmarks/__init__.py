@@ -1,0 +1,1 @@
+"""Measurements, each beside its target. Run `python -m benchmarks NAME`."""

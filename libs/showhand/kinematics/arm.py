@@ -1,0 +1,104 @@
+"""Forward and inverse kinematics of an arm with its tool."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from showhand.kinematics import _kernels, urdf
+from showhand.kinematics.profiles import ArmProfile, arm_profile
+from showhand.model import quaternions
+from showhand.model.arrays import Array
+from showhand.model.errors import NoPlan
+from showhand.model.pose import Pose
+from showhand.model.scene import Tool
+
+_CLEAR_OF_LIMITS = 0.02
+_SETTLING_STEPS = 12
+
+
+class OutOfReach(NoPlan):
+    def __init__(self, short_by: float) -> None:
+        super().__init__(f"about {100 * short_by:.0f} cm out of reach" if short_by >= 0.005 else "out of reach")
+        self.short_by = short_by
+
+
+class Arm:
+    def __init__(self, profile: ArmProfile, tool: Tool) -> None:
+        self.profile, self.tool = profile, tool
+        robot = urdf.compose(profile, tool)
+        moving = urdf.moving_joints(robot)
+        self.joint_names = tuple(joint.attrib["name"] for joint in moving)
+        self._links: dict[str, tuple[int, Pose]] = {}
+        origins: list[Array] = []
+        in_last_joint = Pose.upright()
+        for joint in robot.findall("joint"):
+            in_last_joint @= urdf.origin_of(joint)
+            if joint in moving:
+                z_to_axis = _turning_z_to(urdf.axis_of(joint))
+                origins.append((in_last_joint @ z_to_axis).matrix())
+                in_last_joint = z_to_axis.inverse()
+            self._links[urdf.child_of(joint)] = (len(origins) - 1, in_last_joint)
+        self._origins = np.array([*origins, self._links[urdf.TOOL_LINK][1].matrix()])
+
+    def tool_in_world(self, joints: Array) -> Pose:
+        """For joint angles of shape (n,) or (m, n)."""
+        return Pose.from_matrix(self._frames(joints)[..., -1, :, :])
+
+    def links_in_world(self, joints: Array) -> dict[str, Pose]:
+        """Every link's pose, with the fingers shut."""
+        frames = self._frames(joints)
+        return {
+            name: Pose.from_matrix(frames[..., joint, :, :]) @ in_joint if joint >= 0 else in_joint
+            for name, (joint, in_joint) in self._links.items()
+        }
+
+    def solve(self, tool_in_world: Pose, near: Array | None = None) -> Array:
+        """Joint angles that put the tool at a pose: close to `near`, or else in the posture of home."""
+        if near is None:
+            x, y, _ = self.profile.base_in_world.inverse().apply(tool_in_world.position)
+            near = np.concatenate([[self.profile.home[0] + np.arctan2(y, x)], self.profile.home[1:]])
+        targets = np.tile(tool_in_world.matrix(), (_SETTLING_STEPS, 1, 1))
+        joints, errors = self._follow(targets, near, near, np.full(_SETTLING_STEPS, 0.3))
+        _require_reached(errors[-1:])
+        solution: Array = joints[-1]
+        return solution
+
+    def follow(self, path_in_world: Pose, start: Array) -> Array:
+        """(m, n) joint angles that take the tool along a finely sampled path, from `start`."""
+        travelled = np.linalg.norm(np.diff(path_in_world.position, axis=0, prepend=path_in_world.position[:1]), axis=1)
+        # Drifting back toward home keeps a long path from winding the elbow into a limit.
+        joints, errors = self._follow(path_in_world.matrix(), start, self.profile.home, np.minimum(travelled, 0.1))
+        _require_reached(errors)
+        if np.abs(np.diff(joints, axis=0, prepend=start[None])).max() > 0.35:
+            raise OutOfReach(0.0)
+        return joints
+
+    def _frames(self, joints: Array) -> Array:
+        rows = np.array(joints, dtype=np.float64, order="C", ndmin=2)
+        assert rows.shape[1] == len(self.joint_names), "the compiled code does not check its bounds"
+        frames = np.zeros((len(rows), len(self._origins), 4, 4))
+        _kernels.forward(self._origins, rows, frames)
+        return frames if joints.ndim == 2 else frames[0]
+
+    def _follow(self, targets: Array, start: Array, rest: Array, pulls: Array) -> tuple[Array, Array]:
+        bounds = np.array([self.profile.lower + _CLEAR_OF_LIMITS, self.profile.upper - _CLEAR_OF_LIMITS, rest])
+        joints, errors = np.empty((len(targets), len(self.joint_names))), np.empty((len(targets), 6))
+        joints[0] = start
+        _kernels.follow(self._origins, bounds, targets, pulls, joints, errors)
+        return joints, errors
+
+
+@lru_cache(maxsize=32)
+def arm_with(name: str, tool: Tool) -> Arm:
+    return Arm(arm_profile(name), tool)
+
+
+def _require_reached(errors: Array) -> None:
+    if np.abs(errors).max() > 1e-4:
+        raise OutOfReach(float(np.linalg.norm(errors[:, :3], axis=1).max()))
+
+
+def _turning_z_to(axis: Array) -> Pose:
+    x, y, z = axis / np.linalg.norm(axis)
+    quat = quaternions.normalized(np.array([-y, x, 0, 1 + z])) if z > -1 + 1e-9 else quaternions.POINTING_DOWN
+    return Pose(np.zeros(3), quat)

@@ -1,0 +1,69 @@
+"""Giving paths a clock that keeps within an arm's limits."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from showhand.kinematics.profiles import ArmProfile
+from showhand.model.arrays import Array, minimum_jerk
+from showhand.model.plan import Motion
+
+KNOT_SECONDS = 0.02
+_PLANNED_SHARE = np.array([0.5, 0.35, 0.35])
+"""How much of the velocity, acceleration and jerk limits a plan uses. The rest is kept for braking."""
+_RAMP_SECONDS = 0.3
+
+
+def spline_of(motion: Motion) -> CubicSpline:
+    """The curve that the servo follows, with time from zero."""
+    if len(motion.times) == 1:
+        return CubicSpline([0.0, KNOT_SECONDS], np.repeat(motion.joints, 2, axis=0), bc_type="clamped")
+    return CubicSpline(motion.times - motion.times[0], motion.joints, bc_type="clamped")
+
+
+def shares_of_limits(motion: Motion, profile: ArmProfile) -> Array:
+    """(3, n): the peak velocity, acceleration and jerk of each joint, as shares of its limits."""
+    spline = spline_of(motion)
+    cubic, square, linear, _ = spline.c
+    spans = np.diff(spline.x)[:, None]
+    turning = np.clip(-square / np.where(cubic == 0, np.inf, 3 * cubic), 0, spans)
+    velocity = np.maximum(np.abs(linear), np.abs(linear + turning * (2 * square + 3 * cubic * turning)))
+    peaks = [velocity, np.abs(spline(spline.x, 2)), np.abs(6 * cubic)]
+    limits = np.array([profile.velocity, profile.acceleration, profile.jerk])
+    shares: Array = np.array([peak.max(axis=0) for peak in peaks]) / limits
+    return shares
+
+
+def slowed(motion: Motion, profile: ArmProfile) -> Motion:
+    """The same motion, slowed evenly where it would use more than a plan's share of the limits."""
+    excess = shares_of_limits(motion, profile).max(axis=1) / _PLANNED_SHARE
+    return replace(motion, times=motion.times * max(1.0, *excess ** np.array([1, 1 / 2, 1 / 3])))
+
+
+def eased(times: Array, joints: Array, profile: ArmProfile) -> Motion:
+    """A path that has its own pace, made to start and end at rest."""
+    span = times[-1] - times[0]
+    clock = _knots(span + _RAMP_SECONDS)
+    pace = minimum_jerk(np.minimum(np.minimum(clock, clock[-1] - clock) / _RAMP_SECONDS, 1))
+    progress = np.concatenate([[0], np.cumsum(pace[1:] + pace[:-1])])
+    return slowed(Motion(clock, CubicSpline(times, joints)(times[0] + span * progress / progress[-1])), profile)
+
+
+def through(waypoints: Array, profile: ArmProfile) -> Motion:
+    """Straight lines in joint space, at rest at each waypoint."""
+    times, joints = [np.zeros(1)], [waypoints[:1]]
+    for start, end in pairwise(waypoints):
+        distance = np.abs(end - start)
+        # 1.875 and 5.774 are the peak velocity and acceleration of a minimum-jerk move of one unit in one second.
+        by_velocity = 1.875 * distance / (_PLANNED_SHARE[0] * profile.velocity)
+        by_acceleration = np.sqrt(5.774 * distance / (_PLANNED_SHARE[1] * profile.acceleration))
+        clock = _knots(max(0.2, *by_velocity, *by_acceleration))[1:]
+        times.append(times[-1][-1] + clock)
+        joints.append(start + minimum_jerk(clock / clock[-1])[:, None] * (end - start))
+    return slowed(Motion(np.concatenate(times), np.concatenate(joints)), profile)
+
+
+def _knots(duration: float) -> Array:
+    return np.linspace(0, duration, int(np.ceil(duration / KNOT_SECONDS)) + 1)

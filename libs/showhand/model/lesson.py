@@ -1,0 +1,102 @@
+"""A lesson: a scene, what the simulated teacher shows in it, and the tasks to try. No learner sees one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from showhand.model.arrays import Array, checked
+from showhand.model.errors import InvalidInput
+from showhand.model.plan import Run, Verdict
+from showhand.model.scene import Scene, SceneObject
+from showhand.model.skill import Grip, Skill
+
+
+@dataclass(frozen=True, eq=False)
+class Waypoint:
+    offset: Array
+    """From the centre of the object's top: x away from the arm, z up. It places the tool, or what the tool holds."""
+    pitch: float = 0.0
+    """Radians by which the tool is tipped forward."""
+    then: Grip = Grip.KEEP
+
+    def __post_init__(self) -> None:
+        checked("a waypoint", [*checked("offset", self.offset, (3,)), self.pitch], (4,))
+
+
+@dataclass(frozen=True, eq=False)
+class Gesture:
+    waypoints: tuple[Waypoint, ...]
+
+
+@dataclass(frozen=True)
+class Act:
+    gesture: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Take:
+    """One unbroken recording."""
+
+    name: str
+    acts: tuple[Act, ...]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The part of a ring around the arm in which the seed places objects."""
+
+    vary: tuple[str, ...] = ()
+    nearest: float = 0.40
+    farthest: float = 0.56
+    spread: float = 1.4
+    """Radians to either side of straight ahead."""
+    gap: float = 0.06
+
+    def __post_init__(self) -> None:
+        if not (0 < self.nearest <= self.farthest < 5 and 0 < self.spread < 3.2 and 0 < self.gap < 5):
+            raise InvalidInput("a layout needs 0 < nearest <= farthest in metres, and a spread and a gap above 0")
+
+
+@dataclass(frozen=True, eq=False)
+class Addition:
+    thing: SceneObject
+    between: tuple[str, ...] = ()
+    """Two objects between which the seed places it. With none, it stays where it is described."""
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    name: str
+    goal: str
+    move: tuple[str, ...] = ()
+    add: tuple[Addition, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    name: str
+    scene: Scene
+    gestures: Mapping[str, Gesture]
+    takes: tuple[Take, ...]
+    tasks: tuple[Task, ...]
+    layout: Layout = field(default_factory=Layout)
+
+
+@dataclass(frozen=True, eq=False)
+class TaskResult:
+    name: str
+    goal: str
+    verdict: Verdict
+    run: Run | None = None
+    """Absent where there was no plan."""
+    planning_seconds: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class LessonResult:
+    name: str
+    arm: str
+    seed: int
+    demonstration_ids: tuple[str, ...]
+    skills: tuple[Skill, ...]
+    tasks: tuple[TaskResult, ...]

@@ -1,0 +1,84 @@
+"""Skills, in three tiers: which object to use, where to work on it, and how to move there."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from showhand.model.errors import InvalidInput
+from showhand.model.facts import Effects, Fact
+from showhand.model.pose import Pose
+from showhand.model.primitive import Primitive
+from showhand.model.scene import ToolKind
+
+
+class Grip(StrEnum):
+    KEEP = "keep"
+    CLOSE = "close"
+    OPEN = "open"
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    """Begins with a question mark."""
+    kinds: tuple[str, ...] = ()
+    """The kinds of object that it may stand for; any, if there are none."""
+    is_material: bool = False
+
+
+@dataclass(frozen=True)
+class Operator:
+    """What a skill needs and does, in terms of its parameters."""
+
+    parameters: tuple[Parameter, ...]
+    preconditions: tuple[Fact, ...]
+    effects: Effects
+    constraints: tuple[Fact, ...] = ()
+    """Facts that hold all the way to the skill's object."""
+
+
+@dataclass(frozen=True, eq=False)
+class Phase:
+    """A motion of the tool in the skill's key frame, and what the gripper does at its end."""
+
+    primitive: Primitive
+    then: Grip = Grip.KEEP
+
+
+@dataclass(frozen=True)
+class Source:
+    """A stretch of a demonstration, in seconds from its first sample."""
+
+    demonstration_id: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, eq=False)
+class Skill:
+    """The key frame is upright, lies where the tool was when the skill took effect, and faces as the tool did."""
+
+    name: str
+    tool: ToolKind
+    operator: Operator
+    anchor: str
+    """The parameter whose object the motion is tied to."""
+    key_in_anchor: Pose
+    """For a skill that puts an object down, the position is that of the object's bottom, not the tool's."""
+    heading: float
+    """Which way the key frame faced in the world when it was shown."""
+    bearing: float
+    """In which direction it lay from the arm's base."""
+    phases: tuple[Phase, ...]
+    sources: tuple[Source, ...] = ()
+    id: str = ""
+
+    def __post_init__(self) -> None:
+        self.key_in_anchor.checked("key_in_anchor")
+        if self.anchor not in [parameter.name for parameter in self.operator.parameters if not parameter.is_material]:
+            raise InvalidInput(f"skill {self.name!r}: its anchor {self.anchor!r} is not one of its objects")
+        primitives = [phase.primitive for phase in self.phases]
+        if not primitives or any(len(each.start) != 3 or each.start_quat_xyzw is None for each in primitives):
+            raise InvalidInput(f"skill {self.name!r}: expected one or more phases, each a motion of a pose")
+
+    def does(self, grip: Grip) -> bool:
+        return any(phase.then is grip for phase in self.phases)

@@ -1,0 +1,70 @@
+"""Measurements of tools and objects, from which the predicates are decided."""
+
+import numpy as np
+
+from showhand.model import quaternions
+from showhand.model.arrays import Array, Mask
+from showhand.model.pose import Pose
+from showhand.model.scene import WALL, Scene, SceneObject, Shape, Tool
+from showhand.model.world import World
+
+LEVEL_WITHIN = np.radians(15)
+
+
+def beyond_outline(thing: SceneObject, points: Array) -> Array:
+    """How far each point lies outside the object's outline, seen from above. Negative inside."""
+    local = Pose.upright(thing.pose_in_world.position, thing.pose_in_world.yaw).inverse().apply(points)[..., :2]
+    if thing.shape is Shape.BOX:
+        beyond: Array = (np.abs(local) - thing.size[:2] / 2).max(axis=-1)
+    else:
+        beyond = np.linalg.norm(local, axis=-1) - thing.radius
+    return beyond
+
+
+def gap_to(thing: SceneObject, point: Array) -> float:
+    """How far a point lies outside the object, taken as solid. Negative inside."""
+    above_middle = point[2] - thing.pose_in_world.position[2] - thing.height / 2
+    return float(max(beyond_outline(thing, point), abs(above_middle) - thing.height / 2))
+
+
+def surface_height(container: SceneObject, tool: Tool) -> float:
+    """Where the loose material in a container reaches, in the world."""
+    rise_per_scoop = tool.depth * (tool.radius / (container.radius - WALL)) ** 2
+    return float(container.pose_in_world.position[2]) + WALL + rise_per_scoop * sum(container.contents.values())
+
+
+def dipped_in(container: SceneObject, tool: Tool, tool_in_world: Pose) -> Mask:
+    below: Mask = tool_in_world.position[..., 2] < surface_height(container, tool)
+    return below & (beyond_outline(container, tool_in_world.position) < -WALL)
+
+
+def tilt(world: World, tool_in_world: Pose) -> Array:
+    """Radians from upright of what the tool holds or, if it holds no object, from pointing down of the tool."""
+    up_in_tool = quaternions.rotate(world.held_in_tool.quat_xyzw, [0, 0, 1]) if world.held else [0, 0, -1]
+    return np.arccos(np.clip(quaternions.rotate(tool_in_world.quat_xyzw, up_in_tool)[..., 2], -1, 1))
+
+
+def stays_level(world: World, tool_in_world: Pose) -> bool:
+    return bool((tilt(world, tool_in_world) < LEVEL_WITHIN).all())
+
+
+def container_under_lip(scene: Scene, tool_in_world: Pose) -> SceneObject | None:
+    """The highest container beneath the lowest point of a tipped scoop's rim."""
+    down_in_tool = quaternions.rotate(quaternions.inverse(tool_in_world.quat_xyzw), [0, 0, -1]) * [1, 1, 0]
+    lip = tool_in_world.apply(scene.tool.radius * down_in_tool / max(float(np.linalg.norm(down_in_tool)), 1e-9))
+    beneath = [
+        thing
+        for thing in scene.objects
+        if thing.shape is Shape.CONTAINER
+        and beyond_outline(thing, lip) < -WALL
+        and thing.pose_in_world.position[2] < lip[2]
+    ]
+    return max(beneath, key=lambda thing: thing.top_in_world[2], default=None)
+
+
+def width_between_fingers(thing: SceneObject, tool_in_world: Pose) -> float:
+    if thing.shape is not Shape.BOX:
+        return float(thing.size[0])
+    across = quaternions.rotate((thing.pose_in_world.inverse() @ tool_in_world).quat_xyzw, [0, 1, 0])
+    # The fingers square a box up as they close, so what counts is the side that they face.
+    return float(thing.size[np.argmax(np.abs(across))])

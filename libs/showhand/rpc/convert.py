@@ -1,0 +1,125 @@
+"""Model values to messages and back. A dataclass and its message have the same field names."""
+
+import dataclasses
+import re
+from collections.abc import Mapping
+from enum import Enum
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+
+import numpy as np
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
+
+from showhand.model.arrays import Array
+from showhand.model.errors import InvalidInput
+
+M = TypeVar("M", bound=Message)
+T = TypeVar("T")
+
+
+def pack(message_type: type[M], /, **values: Any) -> M:
+    """A message with these fields set from model values. None leaves a field unset."""
+    message = message_type()
+    _fill(message, values)
+    return message
+
+
+def unpack(model_type: type[T], message: Message) -> T:
+    """The model value in a message. A field that is unset takes the dataclass's default, if it has one."""
+    present = {field.name for field, _ in message.ListFields()}
+    return model_type(
+        **{
+            name: _read(hint, message, name)
+            for name, hint, has_default in _fields(model_type)  # type: ignore[arg-type]
+            if name in present or not has_default
+        }
+    )
+
+
+def unpack_array(message: Message, name: str) -> Array | None:
+    """A matrix or a repeated double, or None if it is unset."""
+    value = getattr(message, name)
+    if not isinstance(value, Message):
+        return np.array(value, dtype=np.float64) if value else None
+    if not message.HasField(name):
+        return None
+    columns, values = value.columns, np.array(value.values, dtype=np.float64)  # type: ignore[attr-defined]
+    if not columns or len(values) % columns:
+        raise InvalidInput(f"{name}: {len(values)} values do not make rows of {columns}")
+    return values.reshape(-1, columns)
+
+
+@cache
+def _fields(model_type: Any) -> list[tuple[str, Any, bool]]:
+    hints, missing = get_type_hints(model_type), dataclasses.MISSING
+    return [
+        (field.name, _without_none(hints[field.name]), (field.default, field.default_factory) != (missing, missing))
+        for field in dataclasses.fields(model_type)
+    ]
+
+
+def _without_none(hint: Any) -> Any:
+    return next(arg for arg in get_args(hint) if arg is not NoneType) if isinstance(hint, UnionType) else hint
+
+
+def _enum_prefix(field: FieldDescriptor) -> str:
+    assert field.enum_type is not None
+    return re.sub("(?<!^)(?=[A-Z])", "_", field.enum_type.name).upper() + "_"
+
+
+def _read(hint: Any, message: Message, name: str) -> Any:
+    value, field = getattr(message, name), message.DESCRIPTOR.fields_by_name[name]
+    if hint == Array:
+        array = unpack_array(message, name)
+        return np.empty(0) if array is None else array
+    if get_origin(hint) is tuple:
+        return tuple(_read_one(get_args(hint)[0], item) for item in value)
+    if get_origin(hint) is Mapping:
+        return {key: _read_one(get_args(hint)[1], value[key]) for key in sorted(value)}
+    if field.enum_type is not None:
+        if not value or value not in field.enum_type.values_by_number:
+            raise InvalidInput(f"{name}: expected one of {', '.join(hint)}")
+        return hint[field.enum_type.values_by_number[value].name.removeprefix(_enum_prefix(field))]  # type: ignore[arg-type]
+    return _read_one(hint, value)
+
+
+def _read_one(hint: Any, value: Any) -> Any:
+    return unpack(hint, value) if isinstance(value, Message) else value
+
+
+def _fill(message: Any, values: Mapping[str, Any]) -> None:
+    for name, value in values.items():
+        if value is None:
+            continue
+        field, slot = message.DESCRIPTOR.fields_by_name[name], getattr(message, name)
+        if isinstance(value, np.ndarray):
+            if isinstance(slot, Message):
+                slot.columns, slot = value.shape[-1], slot.values  # type: ignore[attr-defined]
+            slot.extend(value.ravel().tolist())
+        elif isinstance(value, Enum):
+            setattr(message, name, field.enum_type.values_by_name[_enum_prefix(field) + value.name].number)
+        elif isinstance(value, Mapping):
+            for key, item in value.items():
+                if dataclasses.is_dataclass(item):
+                    _fill_from(slot[key], item)
+                else:
+                    slot[key] = item
+        elif field.is_repeated and field.message_type is not None:
+            for item in value:
+                _fill_from(slot.add(), item)
+        elif field.is_repeated:
+            slot.extend(value)
+        elif field.message_type is not None:
+            slot.SetInParent()
+            _fill_from(slot, value)
+        else:
+            try:
+                setattr(message, name, value)
+            except ValueError:
+                raise InvalidInput(f"{name}: {value!r} is out of range") from None
+
+
+def _fill_from(message: Message, value: Any) -> None:
+    _fill(message, {field.name: getattr(value, field.name) for field in dataclasses.fields(value)})

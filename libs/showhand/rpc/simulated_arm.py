@@ -1,0 +1,26 @@
+"""The client of what only a simulated arm serves. No learner may import this."""
+
+from collections.abc import Sequence
+
+import grpc
+
+from showhand.model.plan import Motion
+from showhand.model.scene import Scene
+from showhand.model.truth import Truth
+from showhand.rpc.convert import unpack
+from showhand.rpc.remote import Remote
+from showhand.v1 import simulated_arm_pb2
+
+
+class SimulatedArmClient:
+    def __init__(self, channel: grpc.Channel) -> None:
+        self._remote = Remote(channel, simulated_arm_pb2.DESCRIPTOR.services_by_name["SimulatedArmService"])
+
+    def reset(self, lease_id: str, scene: Scene, seed: int = 0) -> None:
+        self._remote.call("Reset", lease_id=lease_id, scene=scene, seed=seed)
+
+    def guide(self, motions: Sequence[Motion]) -> None:
+        self._remote.call("Guide", motions=motions, timeout=None)
+
+    def truth(self) -> Truth:
+        return unpack(Truth, self._remote.call("GetTruth"))

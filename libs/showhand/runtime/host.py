@@ -1,0 +1,20 @@
+"""What a service is given when it is built."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import grpc
+
+from showhand.runtime.settings import Settings
+
+Servicers = dict[str, object]
+"""Servicers, by the name of the proto service that each implements."""
+
+
+@dataclass(frozen=True)
+class Host:
+    settings: Settings
+    channel: grpc.Channel
+    """Reaches the other services."""
+    cleanup: ExitStack
+    """Unwound when the server has stopped."""

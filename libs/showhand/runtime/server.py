@@ -1,0 +1,108 @@
+"""A gRPC server on loopback for the installed services, with health and reflection."""
+
+import logging
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from importlib import import_module
+from importlib.metadata import entry_points
+from threading import Lock
+from typing import Any
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message_factory import GetMessageClass
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from showhand.model.errors import Refused, ShowhandError
+from showhand.rpc.remote import MESSAGE_LIMITS, open_channel
+from showhand.rpc.status import status_of
+from showhand.runtime.host import Host, Servicers
+from showhand.runtime.settings import Settings
+
+_log = logging.getLogger("showhand")
+_PROTOS = {"gateway": ("gateway", "driver", "simulated_arm")}
+"""The proto files of a service that has more than the one of its own name."""
+
+
+class Server:
+    """Each service is built when it is first called, so a short command pays only for those that it uses."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._workers = ThreadPoolExecutor(64, "rpc")
+        self._server = grpc.server(self._workers, options=[*MESSAGE_LIMITS, ("grpc.so_reuseport", 0)])
+        try:
+            self.address = f"127.0.0.1:{self._server.add_insecure_port(f'127.0.0.1:{settings.port}')}"
+        except RuntimeError:
+            raise Refused(f"port {settings.port} is in use") from None
+        self._host = Host(settings, open_channel(self.address), ExitStack())
+        self._entries = {entry.name: entry for entry in entry_points(group="showhand.services")}
+        self._locks = {name: Lock() for name in self._entries}
+        self._built: dict[str, Servicers] = {}
+        self._health = health.HealthServicer()
+        served = [health.SERVICE_NAME, reflection.SERVICE_NAME]
+        for name in self._entries:
+            for proto in _PROTOS.get(name, (name,)):
+                for service in import_module(f"showhand.v1.{proto}_pb2").DESCRIPTOR.services_by_name.values():
+                    handlers = {method.name: self._handler(name, service, method) for method in service.methods}
+                    self._server.add_generic_rpc_handlers(
+                        [grpc.method_handlers_generic_handler(service.full_name, handlers)]
+                    )
+                    self._health.set(service.full_name, health_pb2.HealthCheckResponse.NOT_SERVING)
+                    served.append(service.full_name)
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        reflection.enable_server_reflection(served, self._server)
+        self._server.start()
+
+    def build_all(self) -> None:
+        with ThreadPoolExecutor(2) as builders:
+            list(builders.map(self._servicers, self._entries))
+
+    def close(self) -> None:
+        self._server.stop(grace=None).wait()
+        self._workers.shutdown(cancel_futures=True)
+        self._host.cleanup.close()
+        self._host.channel.close()
+
+    def _servicers(self, name: str) -> Servicers:
+        with self._locks[name]:
+            if name not in self._built:
+                self._built[name] = self._entries[name].load()(self._host)
+                for service in self._built[name]:
+                    self._health.set(f"showhand.v1.{service}", health_pb2.HealthCheckResponse.SERVING)
+            return self._built[name]
+
+    def _handler(self, name: str, service: ServiceDescriptor, method: MethodDescriptor) -> Any:
+        def invoke(request: Any, context: grpc.ServicerContext) -> Any:
+            if (servicer := self._servicers(name).get(service.name)) is None:
+                raise Refused(f"this {name} has no {service.name}")
+            return getattr(servicer, method.name)(request, context)
+
+        def single(request: Any, context: grpc.ServicerContext) -> Any:
+            with _errors_as_status(context):
+                return invoke(request, context)
+
+        def streamed(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
+            with _errors_as_status(context), closing(invoke(request, context)) as responses:
+                yield from responses
+
+        kind = "_".join("stream" if many else "unary" for many in (method.client_streaming, method.server_streaming))
+        return getattr(grpc, f"{kind}_rpc_method_handler")(
+            streamed if method.server_streaming else single,
+            GetMessageClass(method.input_type).FromString,
+            GetMessageClass(method.output_type).SerializeToString,
+        )
+
+
+@contextmanager
+def _errors_as_status(context: grpc.ServicerContext) -> Iterator[None]:
+    try:
+        yield
+    except ShowhandError as error:
+        context.abort_with_status(status_of(error))
+    except grpc.RpcError:
+        raise
+    except Exception as error:
+        _log.exception("a call failed")
+        context.abort_with_status(status_of(ShowhandError(f"internal error: {error!r}")))

@@ -1,0 +1,41 @@
+"""Settings: from flags, then SHOWHAND_* variables, then settings.toml in the data folder."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from showhand.model.errors import InvalidInput
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SHOWHAND_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Path("~/.showhand")
+    """The data folder."""
+    address: str = ""
+    """host:port of a backend to use in place of the data folder's own."""
+    port: int = Field(default=0, ge=0, le=65535)
+    """The loopback port of the embedded stack. 0 takes a free one."""
+    arm: str = "panda"
+    driver: str = "pybullet"
+    real_time: bool = False
+    """Whether a simulated arm moves at a real one's pace, and not as fast as it can."""
+
+
+def load_settings(**flags: Any) -> Settings:
+    """Flags that are None were not given."""
+    source: object = "settings"
+    try:
+        given = Settings(**{name: value for name, value in flags.items() if value is not None})
+        home = given.home.expanduser().absolute()
+        source = path = home / "settings.toml"
+        saved = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.is_file() else {}
+        return Settings(**{**saved, **given.model_dump(exclude_unset=True), "home": home})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InvalidInput(f"{source}: {first['loc'][0]}: {first['msg']}") from None
+    except (OSError, ValueError) as error:
+        raise InvalidInput(f"{source}: {error}") from None

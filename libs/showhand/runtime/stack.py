@@ -1,0 +1,83 @@
+"""The embedded stack: every service in this process. A lock admits one stack to a data folder."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from showhand.model.errors import InvalidInput, Refused
+from showhand.rpc.remote import Progress
+from showhand.runtime.settings import Settings
+
+_PATIENCE_SECONDS = 300
+
+
+@contextmanager
+def shared_stack(settings: Settings) -> Iterator[str]:
+    """Starts every service, and gives the address at which other commands will find them."""
+    if (lock := _try_lock(settings.home)) is None:
+        raise Refused(f"a stack is already running in {settings.home}")
+    with _serving(settings, lock, shared=True) as address:
+        yield address
+
+
+@contextmanager
+def backend(settings: Settings, progress: Progress) -> Iterator[str]:
+    """The address of the configured backend, else of the running stack, else of one that lasts for this block."""
+    if settings.address:
+        yield settings.address
+        return
+    deadline, told = time.monotonic() + _PATIENCE_SECONDS, False
+    while (lock := _try_lock(settings.home)) is None:
+        if address := _published(settings.home):
+            yield address
+            return
+        if time.monotonic() > deadline:
+            raise Refused(f"another command is using {settings.home}; `showhand up` lets several share it")
+        if not told:
+            progress(f"waiting for another command that is using {settings.home}")
+        told = True
+        time.sleep(0.1)
+    with _serving(settings, lock, shared=False) as address:
+        yield address
+
+
+def _address_file(home: Path) -> Path:
+    return home / "stack.address"
+
+
+def _published(home: Path) -> str:
+    try:
+        return _address_file(home).read_text(encoding="utf-8")
+    except FileNotFoundError:
+        return ""
+
+
+def _try_lock(home: Path) -> FileLock | None:
+    lock = FileLock(home / "stack.lock", thread_local=False)
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        return None
+    except OSError as error:
+        raise InvalidInput(f"cannot use {home} as the data folder: {error.strerror}") from None
+    _address_file(home).unlink(missing_ok=True)
+    return lock
+
+
+@contextmanager
+def _serving(settings: Settings, lock: FileLock, *, shared: bool) -> Iterator[str]:
+    try:
+        from showhand.runtime.server import Server
+
+        with closing(Server(settings)) as server:
+            if shared:
+                server.build_all()
+                _address_file(settings.home).write_text(server.address, encoding="utf-8")
+            yield server.address
+    finally:
+        _address_file(settings.home).unlink(missing_ok=True)
+        lock.release()
