@@ -1,0 +1,1 @@
+"""The `showhand` command. Modules import the SDK only when a command runs, to keep `--help` quick."""

@@ -81,11 +81,13 @@ def _correct(jacobian: Array, error: Array, damping: float, step: Array, system:
 
 
 @njit(cache=True, nogil=True)
-def follow(origins: Array, bounds: Array, targets: Array, pulls: Array, joints: Array, errors: Array) -> None:
+def follow(
+    origins: Array, bounds: Array, targets: Array, rests: Array, pulls: Array, joints: Array, errors: Array
+) -> None:
     """Solves each of `targets` (m, 4, 4) from the one before, and the first from `joints[0]`.
 
-    `bounds` (3, n) holds the lower limits, the upper ones and a rest posture, toward which each solution drifts by its
-    share in `pulls` without moving the tool. Fills `joints` (m, n) and `errors` (m, 6).
+    `bounds` (2, n) holds the lower limits and the upper ones. Each solution drifts toward its posture in `rests`, by
+    its share in `pulls`, without moving the tool. Fills `joints` (m, n) and `errors` (m, 6).
     """
     n = joints.shape[1]
     frames, jacobian, system, step = np.zeros((n + 1, 4, 4)), np.zeros((6, n)), np.zeros((6, 7)), np.zeros(n)
@@ -102,7 +104,7 @@ def follow(origins: Array, bounds: Array, targets: Array, pulls: Array, joints: 
                 if (angles[k] <= bounds[0, k] and step[k] < 0) or (angles[k] >= bounds[1, k] and step[k] > 0):
                     for row in range(6):
                         jacobian[row, k] = 0.0
-                step[k] = 0.0 if iteration else pulls[sample] * (bounds[2, k] - angles[k])
+                step[k] = 0.0 if iteration else pulls[sample] * (rests[sample, k] - angles[k])
             _correct(jacobian, error, 1e-6 + 0.05 * size**2, step, system)
             longest = _LONGEST_STEP
             for k in range(n):

@@ -14,6 +14,7 @@ from showhand.model.scene import Tool
 
 _CLEAR_OF_LIMITS = 0.02
 _SETTLING_STEPS = 12
+_DRIFT_PER_METRE = 4.0
 
 
 class OutOfReach(NoPlan):
@@ -54,11 +55,9 @@ class Arm:
 
     def solve(self, tool_in_world: Pose, near: Array | None = None) -> Array:
         """Joint angles that put the tool at a pose: close to `near`, or else in the posture of home."""
-        if near is None:
-            x, y, _ = self.profile.base_in_world.inverse().apply(tool_in_world.position)
-            near = np.concatenate([[self.profile.home[0] + np.arctan2(y, x)], self.profile.home[1:]])
+        near = self._facing(tool_in_world.position[None])[0] if near is None else near
         targets = np.tile(tool_in_world.matrix(), (_SETTLING_STEPS, 1, 1))
-        joints, errors = self._follow(targets, near, near, np.full(_SETTLING_STEPS, 0.3))
+        joints, errors = self._follow(targets, near, np.tile(near, (_SETTLING_STEPS, 1)), np.full(_SETTLING_STEPS, 0.3))
         _require_reached(errors[-1:])
         solution: Array = joints[-1]
         return solution
@@ -67,11 +66,19 @@ class Arm:
         """(m, n) joint angles that take the tool along a finely sampled path, from `start`."""
         travelled = np.linalg.norm(np.diff(path_in_world.position, axis=0, prepend=path_in_world.position[:1]), axis=1)
         # Drifting back toward home keeps a long path from winding the elbow into a limit.
-        joints, errors = self._follow(path_in_world.matrix(), start, self.profile.home, np.minimum(travelled, 0.1))
+        rests, pulls = self._facing(path_in_world.position), np.minimum(_DRIFT_PER_METRE * travelled, 0.1)
+        joints, errors = self._follow(path_in_world.matrix(), start, rests, pulls)
         _require_reached(errors)
         if np.abs(np.diff(joints, axis=0, prepend=start[None])).max() > 0.35:
             raise OutOfReach(0.0)
         return joints
+
+    def _facing(self, points: Array) -> Array:
+        """The posture of home, turned toward each point."""
+        x, y, _ = self.profile.base_in_world.inverse().apply(points).T
+        postures = np.tile(self.profile.home, (len(points), 1))
+        postures[:, 0] += np.unwrap(np.arctan2(y, x))
+        return postures
 
     def _frames(self, joints: Array) -> Array:
         rows = np.array(joints, dtype=np.float64, order="C", ndmin=2)
@@ -80,11 +87,11 @@ class Arm:
         _kernels.forward(self._origins, rows, frames)
         return frames if joints.ndim == 2 else frames[0]
 
-    def _follow(self, targets: Array, start: Array, rest: Array, pulls: Array) -> tuple[Array, Array]:
-        bounds = np.array([self.profile.lower + _CLEAR_OF_LIMITS, self.profile.upper - _CLEAR_OF_LIMITS, rest])
+    def _follow(self, targets: Array, start: Array, rests: Array, pulls: Array) -> tuple[Array, Array]:
+        bounds = np.array([self.profile.lower + _CLEAR_OF_LIMITS, self.profile.upper - _CLEAR_OF_LIMITS])
         joints, errors = np.empty((len(targets), len(self.joint_names))), np.empty((len(targets), 6))
         joints[0] = start
-        _kernels.follow(self._origins, bounds, targets, pulls, joints, errors)
+        _kernels.follow(self._origins, bounds, targets, rests, pulls, joints, errors)
         return joints, errors
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 
 from showhand.kinematics.profiles import ArmProfile
@@ -11,7 +12,7 @@ from showhand.model.arrays import Array, minimum_jerk
 from showhand.model.plan import Motion
 
 KNOT_SECONDS = 0.02
-_PLANNED_SHARE = np.array([0.5, 0.35, 0.35])
+_PLANNED_SHARE = (0.5, 0.35, 0.35)
 """How much of the velocity, acceleration and jerk limits a plan uses. The rest is kept for braking."""
 _RAMP_SECONDS = 0.3
 
@@ -36,9 +37,9 @@ def shares_of_limits(motion: Motion, profile: ArmProfile) -> Array:
     return shares
 
 
-def slowed(motion: Motion, profile: ArmProfile) -> Motion:
-    """The same motion, slowed evenly where it would use more than a plan's share of the limits."""
-    excess = shares_of_limits(motion, profile).max(axis=1) / _PLANNED_SHARE
+def slowed(motion: Motion, profile: ArmProfile, share: ArrayLike = _PLANNED_SHARE) -> Motion:
+    """The same motion, slowed evenly if it would use more than this share of the limits."""
+    excess = shares_of_limits(motion, profile).max(axis=1) / np.asarray(share)
     return replace(motion, times=motion.times * max(1.0, *excess ** np.array([1, 1 / 2, 1 / 3])))
 
 

@@ -7,7 +7,7 @@ from showhand.model.pose import Pose
 from showhand.model.scene import Tool, ToolKind
 from showhand.model.solids import Solid, box, cylinder
 
-_HANDLE_LEAN = np.radians(35)
+_HANDLE_LEAN = np.radians(15)
 """A scoop's handle leans back, so that the wrist has room to tip it forward."""
 _GRIPPER_LENGTH = 0.1034
 

@@ -16,7 +16,7 @@ from showhand.model.solids import Solid
 
 WORLD_LINK = "showhand_world"
 TOOL_LINK = "showhand_tool"
-FINGER_LINKS = ("showhand_left_finger", "showhand_right_finger")
+FINGER_SIDES = {"showhand_left_finger": 1, "showhand_right_finger": -1}
 
 
 def compose(profile: ArmProfile, tool: Tool, fixtures: Sequence[Solid] = ()) -> Element:
@@ -43,7 +43,7 @@ def compose(profile: ArmProfile, tool: Tool, fixtures: Sequence[Solid] = ()) -> 
     _add_link(robot, TOOL_LINK, tools.body_of(tool), mass=0.5)
     _add_joint(robot, "fixed", profile.flange, TOOL_LINK, profile.mount_in_flange @ tools.mount_in_tool(tool).inverse())
     if tool.kind is ToolKind.GRIPPER:
-        for name, side in zip(FINGER_LINKS, (1, -1), strict=True):
+        for name, side in FINGER_SIDES.items():
             _add_link(robot, name, [tools.finger(side)], mass=0.1)
             slide = _add_joint(robot, "prismatic", TOOL_LINK, name, Pose.upright())
             SubElement(slide, "axis", xyz=f"0 {side} 0")

@@ -102,6 +102,15 @@ class State:
         amounts = frozenset(Amount(*key, count) for key, count in scoops.items() if count)
         return State(self.facts.difference(effects.deletes).union(effects.adds), amounts)
 
+    def missed(self, effects: Effects, later: "State") -> list[str]:
+        """In words, each way in which `later` is not this state with these effects."""
+        unwanted = self.after(effects).changes_to(later)
+        return [
+            *(f"{fact} does not hold" for fact in effects.adds if fact in unwanted.deletes),
+            *(f"{fact} still holds" for fact in effects.deletes if fact in unwanted.adds),
+            *(f"{gain.container} has {gain.scoops:+} {gain.material}" for gain in unwanted.gains),
+        ]
+
     def changes_to(self, later: "State") -> Effects:
         keys = sorted(self._scoops.keys() | later._scoops.keys())
         gains = (Amount(*key, later.scoops(*key) - self.scoops(*key)) for key in keys)

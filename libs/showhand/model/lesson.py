@@ -1,12 +1,12 @@
 """A lesson: a scene, what the simulated teacher shows in it, and the tasks to try. No learner sees one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from showhand.model.arrays import Array, checked
-from showhand.model.errors import InvalidInput
+from showhand.model.errors import InvalidInput, unknown
 from showhand.model.plan import Run, Verdict
-from showhand.model.scene import Scene, SceneObject
+from showhand.model.scene import Scene, SceneObject, ToolKind
 from showhand.model.skill import Grip, Skill
 
 
@@ -26,11 +26,23 @@ class Waypoint:
 class Gesture:
     waypoints: tuple[Waypoint, ...]
 
+    def __post_init__(self) -> None:
+        if not self.waypoints:
+            raise InvalidInput("a gesture needs at least one waypoint")
+
 
 @dataclass(frozen=True)
 class Act:
     gesture: str
     target: str
+
+    def check(self, gestures: Mapping[str, Gesture], scene: Scene) -> None:
+        if self.gesture not in gestures:
+            raise unknown("gesture", self.gesture, gestures)
+        scene.require(self.target)
+        grips = any(waypoint.then is not Grip.KEEP for waypoint in gestures[self.gesture].waypoints)
+        if grips and scene.tool.kind is not ToolKind.GRIPPER:
+            raise InvalidInput(f"{self.gesture!r} uses a gripper, and the scene's tool is a {scene.tool.kind}")
 
 
 @dataclass(frozen=True)
@@ -71,6 +83,11 @@ class Task:
     move: tuple[str, ...] = ()
     add: tuple[Addition, ...] = ()
 
+    def setting(self, scene: Scene) -> Scene:
+        """The lesson's scene with this task's objects added, before the seed moves any."""
+        scene.require(*self.move, *(name for addition in self.add for name in addition.between))
+        return replace(scene, objects=(*scene.objects, *(addition.thing for addition in self.add)))
+
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
@@ -80,6 +97,16 @@ class Lesson:
     takes: tuple[Take, ...]
     tasks: tuple[Task, ...]
     layout: Layout = field(default_factory=Layout)
+
+    def __post_init__(self) -> None:
+        if not self.takes or not all(take.acts for take in self.takes):
+            raise InvalidInput("a lesson needs at least one take, and each take at least one act")
+        self.scene.require(*self.layout.vary)
+        for take in self.takes:
+            for act in take.acts:
+                act.check(self.gestures, self.scene)
+        for task in self.tasks:
+            task.setting(self.scene)
 
 
 @dataclass(frozen=True, eq=False)

@@ -136,6 +136,10 @@ class Scene:
                 return thing
         raise unknown("object", name, self.names)
 
+    def require(self, *names: str) -> None:
+        for name in names:
+            self[name]
+
     def updated(self, *things: SceneObject) -> "Scene":
         """This scene with these objects in place of their namesakes, or added."""
         by_name = {thing.name: thing for thing in (*self.objects, *things)}

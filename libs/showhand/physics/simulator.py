@@ -128,7 +128,9 @@ class Simulator:
         if self._fingers:
             left, right = self._fingers
             zero = (0, 0, 0)
-            gear = pb.createConstraint(self._arm, left, self._arm, right, pb.JOINT_GEAR, (1, 0, 0), zero, zero, **self._on)
+            gear = pb.createConstraint(
+                self._arm, left, self._arm, right, pb.JOINT_GEAR, (1, 0, 0), zero, zero, **self._on
+            )
             pb.changeConstraint(gear, gearRatio=-1, erp=0.2, maxForce=10 * _GRIP_FORCE, **self._on)
 
     def _add_object(self, thing: SceneObject) -> int:

@@ -1,6 +1,8 @@
 """Follows a world through what a lab records of it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -35,7 +37,7 @@ class Tracker:
             blocks = (samples.times - samples.times[0]) // _BLOCK_SECONDS
             edges[1:1] = (np.flatnonzero(np.diff(blocks)) + 1).tolist()
         path, events = samples.tool_in_world, []
-        for start, end in zip(edges, edges[1:], strict=False):
+        for start, end in pairwise(edges):
             self._look({name: poses[start:end] for name, poses in samples.objects.items()})
             if self.world.scene.tool.kind is ToolKind.SCOOP:
                 events += [start + k for k in self._follow_scoop(path[start:end])]
@@ -126,3 +128,12 @@ class Tracker:
     def _gain(self, container: SceneObject, material: str, scoops: int) -> None:
         contents = {**container.contents, material: container.contents.get(material, 0) + scoops}
         self._change(replace(container, contents=contents))
+
+
+def replay(start: World, trajectory: Trajectory, stops: Iterable[int]) -> tuple[list[int], dict[int, World]]:
+    """The samples at which the tool took up or gave up something, and the world after each of `stops`."""
+    tracker, changes, worlds, done = Tracker(start), [], {}, 0
+    for stop in sorted(set(stops)):
+        changes += [done + k for k in tracker.update(trajectory[done : stop + 1])]
+        worlds[stop], done = tracker.world, stop + 1
+    return changes, worlds

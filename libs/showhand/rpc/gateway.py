@@ -30,6 +30,8 @@ class ArmState:
 class Recording:
     stored: DemonstrationSummary | None = None
     """Set when the recording ends, if any time passed."""
+    discard: bool = False
+    """Set this to store nothing."""
 
 
 class GatewayClient:
@@ -85,6 +87,6 @@ class GatewayClient:
         try:
             yield recording
         finally:
-            stopped = self._gateway.call("StopRecording", take_id=take_id)
+            stopped = self._gateway.call("StopRecording", take_id=take_id, discard=recording.discard)
             if stopped.HasField("demonstration"):
                 recording.stored = unpack(DemonstrationSummary, stopped.demonstration)

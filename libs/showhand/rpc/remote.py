@@ -15,6 +15,8 @@ from showhand.rpc.status import typed_errors
 MAX_MESSAGE_BYTES = 64 * 2**20
 MESSAGE_LIMITS = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
 Progress = Callable[[str], object]
+STILL_WORKING = ""
+"""Progress that is not shown. It lets a job find out that it was cancelled."""
 
 
 def quiet(_: str) -> None:

@@ -16,5 +16,7 @@ class Host:
     settings: Settings
     channel: grpc.Channel
     """Reaches the other services."""
-    cleanup: ExitStack
-    """Unwound when the server has stopped."""
+    before_stop: ExitStack
+    """Unwound at shutdown, while the other services still answer."""
+    after_stop: ExitStack
+    """Unwound when no call is left."""

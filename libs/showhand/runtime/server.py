@@ -36,7 +36,7 @@ class Server:
             self.address = f"127.0.0.1:{self._server.add_insecure_port(f'127.0.0.1:{settings.port}')}"
         except RuntimeError:
             raise Refused(f"port {settings.port} is in use") from None
-        self._host = Host(settings, open_channel(self.address), ExitStack())
+        self._host = Host(settings, open_channel(self.address), ExitStack(), ExitStack())
         self._entries = {entry.name: entry for entry in entry_points(group="showhand.services")}
         self._locks = {name: Lock() for name in self._entries}
         self._built: dict[str, Servicers] = {}
@@ -60,9 +60,10 @@ class Server:
             list(builders.map(self._servicers, self._entries))
 
     def close(self) -> None:
+        self._host.before_stop.close()
         self._server.stop(grace=None).wait()
         self._workers.shutdown(cancel_futures=True)
-        self._host.cleanup.close()
+        self._host.after_stop.close()
         self._host.channel.close()
 
     def _servicers(self, name: str) -> Servicers:

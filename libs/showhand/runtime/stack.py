@@ -44,6 +44,13 @@ def backend(settings: Settings, progress: Progress) -> Iterator[str]:
         yield address
 
 
+def running_address(settings: Settings) -> str:
+    """The address of the configured backend or the running stack. It never starts one, and never waits."""
+    if address := settings.address or _published(settings.home):
+        return address
+    raise Refused(f"no stack is up in {settings.home}; a command that runs its own is stopped with Ctrl-C")
+
+
 def _address_file(home: Path) -> Path:
     return home / "stack.address"
 

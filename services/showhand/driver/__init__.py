@@ -1,0 +1,1 @@
+"""One arm: its driver, the servo loop and its limits."""

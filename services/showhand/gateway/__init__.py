@@ -1,0 +1,1 @@
+"""Stands beside one arm: its lease, its view of the world, and its recordings."""

@@ -1,0 +1,1 @@
+"""Task and motion planning over skills, and the supervision of runs."""

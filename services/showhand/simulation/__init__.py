@@ -1,0 +1,1 @@
+"""Lessons, the simulated teacher and the judge."""

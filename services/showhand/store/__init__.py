@@ -1,0 +1,1 @@
+"""Keeps demonstrations, skills, plans and runs in a database."""

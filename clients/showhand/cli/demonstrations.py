@@ -1,0 +1,148 @@
+"""`record`, `import`, `export`, `demos` and `segment`."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from showhand.cli.options import Json, Mapping, SceneFile, Seed, open_lab
+from showhand.cli.output import emit, note, table, writing
+from showhand.model.errors import InvalidInput, NotFound, Refused
+
+if TYPE_CHECKING:
+    from showhand.model.demonstration import DemonstrationSummary
+
+Stored = Annotated[str, typer.Argument(metavar="ID", help="A demonstration's id or name.")]
+demos = typer.Typer(help="List stored demonstrations, or show one.")
+
+
+def record(
+    name: Annotated[str, typer.Argument(help="What to call it.")] = "recording",
+    scene: SceneFile = None,
+    seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long, and not on Enter.")] = None,
+    lesson: Annotated[str | None, typer.Option(help="Have the simulated teacher show this lesson's takes.")] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Record the arm while it is guided by hand. Enter or Ctrl-C ends the recording and stores it."""
+    from showhand.client import read_lesson, read_scene
+
+    if lesson:
+        if scene or seconds is not None:
+            raise InvalidInput("--lesson brings its own scene and length, so it takes no --scene or --seconds")
+        loaded = read_lesson(lesson)
+        with open_lab(log_progress=True) as lab:
+            return _emit_summaries(as_json, lab.teach(loaded, seed=seed))
+    described = read_scene(scene) if scene else None
+    with open_lab(log_progress=True) as lab:
+        if described:
+            lab.set_scene(described, seed=seed)
+        with lab.record(name) as recording, suppress(KeyboardInterrupt, EOFError):
+            if seconds is None:
+                note("Recording. Move the arm, then press Enter.")
+                input()
+            else:
+                time.sleep(seconds)
+    if recording.stored is None:
+        raise Refused("nothing was recorded, as nobody moved the simulated arm; --lesson has a teacher move it")
+    return _emit_summaries(as_json, [recording.stored])
+
+
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="CSV, TSV or npz files.")],
+    mapping: Mapping = None,
+    scene: SceneFile = None,
+    as_json: Json = False,
+) -> None:
+    """Store recordings from files, each under its file's name: all of them, or none."""
+    from showhand.client import FieldMap, read_recording, read_scene
+    from showhand.model.demonstration import Demonstration
+    from showhand.model.world import World
+
+    field_map, start = FieldMap.parse(mapping or []), World(read_scene(scene)) if scene else None
+    read = [(path, read_recording(path, field_map)) for path in paths]
+    with open_lab() as lab:
+        stored = lab.add(*(Demonstration(path.stem, recording.trajectory, start) for path, recording in read))
+    for path, recording in read:
+        if recording.left_out:
+            note(f"{path}: left out {', '.join(recording.left_out)}")
+    _emit_summaries(as_json, stored)
+
+
+def export(
+    demonstration: Stored, path: Annotated[Path, typer.Argument(help="A new CSV file.")], as_json: Json = False
+) -> None:
+    """Write a demonstration, or the recording of a run, as a table."""
+    from showhand.formats.recordings import write_table
+
+    if path.exists():
+        raise InvalidInput(f"{path} exists already")
+    with open_lab() as lab:
+        trajectory = lab.demonstration(demonstration).trajectory
+    with writing(path):
+        write_table(path, trajectory)
+    emit(as_json, {"path": str(path), "samples": len(trajectory)}, [f"wrote {len(trajectory)} samples to {path}"])
+
+
+def segment(
+    source: Annotated[str, typer.Argument(metavar="FILE_OR_ID")],
+    mapping: Mapping = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Find where one movement ends and the next begins."""
+    from showhand.client import FieldMap, read_recording
+
+    trajectory = (
+        read_recording(Path(source), FieldMap.parse(mapping or [])).trajectory if Path(source).is_file() else None
+    )
+    with open_lab() as lab:
+        try:
+            cuts = lab.segment(source if trajectory is None else trajectory, seed=seed)
+        except NotFound:
+            raise NotFound(f"{source}: no such file, and no demonstration has this id or name") from None
+    emit(as_json, {"boundaries": cuts}, [f"{cut:.3f} s" for cut in cuts] or ["one movement, with no cuts"])
+
+
+@demos.callback(invoke_without_command=True)
+def _list_by_default(context: typer.Context, as_json: Json = False) -> None:
+    if context.invoked_subcommand is None:
+        list_demos(as_json)
+
+
+@demos.command("list")
+def list_demos(as_json: Json = False) -> None:
+    """List demonstrations, newest first."""
+    with open_lab() as lab:
+        summaries = lab.demonstrations()
+    _emit_summaries(as_json, summaries)
+
+
+@demos.command("show")
+def show_demo(demonstration: Stored, as_json: Json = False) -> None:
+    """Say what a demonstration holds."""
+    with open_lab() as lab:
+        shown = lab.demonstration(demonstration)
+    document = {
+        "id": shown.id,
+        "name": shown.name,
+        "samples": len(shown.trajectory),
+        "duration": shown.trajectory.duration,
+        "channels": list(shown.trajectory.channels),
+        "arm": shown.arm,
+        "objects": shown.start.scene.names if shown.start else [],
+    }
+    lines = (
+        f"{key}: {', '.join(value) if isinstance(value, list) else value}" for key, value in document.items() if value
+    )
+    emit(as_json, document, lines)
+
+
+def _emit_summaries(as_json: bool, summaries: Sequence["DemonstrationSummary"]) -> None:
+    rows = [(each.id, each.name, each.samples, f"{each.duration:.1f}", each.created) for each in summaries]
+    lines = table(("id", "name", "samples", "seconds", "stored"), rows)
+    nothing = ["No demonstrations yet. `showhand import` and `showhand record` add them."]
+    emit(as_json, {"demonstrations": [vars(each) for each in summaries]}, lines if rows else nothing)

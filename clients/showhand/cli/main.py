@@ -1,0 +1,49 @@
+"""The commands, and how each way of ending becomes an exit status."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from showhand.cli import demonstrations, lessons, skills, stack, tasks
+from showhand.cli.output import printable
+from showhand.model.errors import InvalidInput, NotFound, ShowhandError
+
+app = typer.Typer(
+    help="Teach a lab's robots by showing them.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(lessons.demo)
+app.command()(stack.up)
+app.command()(demonstrations.record)
+app.command("import")(demonstrations.import_)
+app.command()(demonstrations.export)
+app.command()(demonstrations.segment)
+app.command()(skills.learn)
+app.command()(tasks.plan)
+app.command()(tasks.run)
+app.command()(tasks.stop)
+app.add_typer(demonstrations.demos, name="demos")
+app.add_typer(skills.skills, name="skills")
+
+
+def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # The matrices here are small, and idle BLAS threads would spin on the core that the servo needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="showhand", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(error.format_message(), 2)
+    except ShowhandError as error:
+        _fail(str(error), 2 if isinstance(error, InvalidInput | NotFound) else 1)
+
+
+def _fail(message: str, status: int) -> None:
+    print(f"showhand: {printable(message)}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,101 @@
+"""`plan`, `run` and `stop`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from showhand.cli.options import Json, SceneFile, Seed, open_lab
+from showhand.cli.output import emit
+from showhand.model.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from showhand.model.plan import Plan
+    from showhand.model.scene import Scene
+
+_GOAL = "Such as 'on(block, 0.5, 0.2)' or 'amount(jar, rice) = 2'."
+Skills = Annotated[
+    list[str] | None, typer.Option("--skill", metavar="ID", help="Use only these.  [default: all, newest first]")
+]
+
+
+def plan(
+    goal: Annotated[str, typer.Argument(help=_GOAL)],
+    scene: SceneFile = None,
+    skill: Skills = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Plan a task and store the plan. Nothing moves."""
+    described = _scene_for(goal, scene)
+    with open_lab() as lab:
+        made = lab.plan(goal, scene=described, skill_ids=skill or [], seed=seed)
+    hint = f"{made.duration:.0f} s of motion. Run it with: showhand run --plan {made.id}"
+    emit(as_json, _plan_document(made), [*_steps(made), hint])
+
+
+def run(
+    goal: Annotated[str | None, typer.Argument(help=_GOAL)] = None,
+    scene: SceneFile = None,
+    plan_id: Annotated[str | None, typer.Option("--plan", metavar="ID", help="Run a stored plan.")] = None,
+    skill: Skills = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Plan a task and move the arm. Exits 1 unless the goal is seen to hold."""
+    from showhand.model.plan import RunStatus
+
+    if (goal is None) == (plan_id is None) or (plan_id and skill):
+        raise InvalidInput("give either a goal, or --plan ID with no --skill")
+    described = _scene_for(goal, scene)
+    with open_lab() as lab:
+        stored, simulated = lab.store.plan(plan_id) if plan_id is not None else None, lab.gateway.state().simulated
+        if stored and simulated and not (described or lab.gateway.observe().scene.objects):
+            described = stored.start.scene
+        if described:
+            lab.set_scene(described, seed=seed)
+        made = stored or lab.plan(goal or "", skill_ids=skill or [], seed=seed)
+        outcome = lab.run(made)
+        verdict = lab.judge(made.goal) if simulated else None
+        things = (lab.simulated_arm.truth().world if simulated else lab.gateway.observe()).scene.objects
+    document = {
+        **vars(outcome),
+        "plan": _plan_document(made),
+        "verdict": verdict and {"solved": verdict.solved, **vars(verdict)},
+        "objects": {t.name: {"position": t.pose_in_world.position.tolist(), "contents": t.contents} for t in things},
+    }
+    lines = [*_steps(made), f"{outcome.status}: {outcome.reason}".removesuffix(": ")]
+    if verdict:
+        lines.append(f"the simulator's judge found: {'; '.join(verdict.faults or verdict.findings)}")
+    emit(as_json, document, lines)
+    raise typer.Exit(outcome.status is not RunStatus.SUCCEEDED or bool(verdict and verdict.faults))
+
+
+def stop(as_json: Json = False) -> None:
+    """Brake the arm, whoever is moving it. This is no safety-rated stop."""
+    from showhand.runtime.settings import load_settings
+    from showhand.runtime.stack import running_address
+
+    with open_lab(address=running_address(load_settings())) as lab:
+        lab.stop()
+    emit(as_json, {"stopped": True}, ["The arm is at rest."])
+
+
+def _scene_for(goal: str | None, path: str | None) -> "Scene | None":
+    """Reads the goal too, so that a bad one is refused before a simulated arm is reset."""
+    from showhand.client import read_scene
+    from showhand.model.goal import parse_goal
+    from showhand.predicates import lab_predicates
+
+    scene = None if path is None else read_scene(path)
+    if scene and goal is not None:
+        parse_goal(goal, scene, lab_predicates())
+    return scene
+
+
+def _steps(made: "Plan") -> list[str]:
+    return [f"{number}. {step}" for number, step in enumerate(made.steps, 1)] or ["The goal holds already."]
+
+
+def _plan_document(made: "Plan") -> dict[str, Any]:
+    steps = [{"skill": step.skill_name, "skill_id": step.skill_id, "arguments": step.arguments} for step in made.steps]
+    return {"id": made.id, "goal": made.goal, "duration": made.duration, "steps": steps}

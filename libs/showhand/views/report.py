@@ -1,0 +1,36 @@
+"""A lesson's outcome as one HTML page that needs no network."""
+
+from collections.abc import Callable, Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from showhand.model.demonstration import Demonstration
+from showhand.model.lesson import LessonResult
+from showhand.model.trajectory import Trajectory
+from showhand.views import words
+from showhand.views.meshes import Surface
+from showhand.views.plots import WIDTH, plot_of
+from showhand.views.replay import replay_of
+
+
+def lesson_report(
+    result: LessonResult, fetch: Callable[[str], Demonstration], segment: Callable[[Trajectory], Sequence[float]]
+) -> str:
+    """`fetch` gives a stored recording by its id."""
+    shown, surfaces = [fetch(each) for each in result.demonstration_ids], list[Surface]()
+    runs = [(task, fetch(task.run.recording_id)) for task in result.tasks if task.run and task.run.recording_id]
+    replays = [
+        *({"title": f"Task: {task.name}", **replay_of(recorded, surfaces)} for task, recorded in runs),
+        *({"title": f"Teacher: {recorded.name}", **replay_of(recorded, surfaces)} for recorded in shown),
+    ]
+    pages = Environment(loader=PackageLoader("showhand.views"), autoescape=True, undefined=StrictUndefined)
+    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return pages.get_template("report.html").render(
+        result=result,
+        plots=[plot_of(recorded, segment(recorded.trajectory), result.skills) for recorded in shown],
+        width=WIDTH,
+        words=words,
+        runs={task: (number, recorded.trajectory.duration) for number, (task, recorded) in enumerate(runs)},
+        replays=replays,
+        surfaces=surfaces,
+    )

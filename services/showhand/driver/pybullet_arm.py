@@ -1,0 +1,51 @@
+"""The simulated arm, with the noise of a camera on the poses that it reports."""
+
+import numpy as np
+
+from showhand.driver.interface import Reading
+from showhand.kinematics.profiles import ArmProfile
+from showhand.model import quaternions
+from showhand.model.arrays import Array
+from showhand.model.scene import Scene
+from showhand.model.truth import Truth
+from showhand.physics.simulator import RATE_HZ, Simulator
+
+POSITION_NOISE = 0.002
+ANGLE_NOISE = np.radians(1)
+"""Standard deviations, along and about each axis."""
+
+
+class PyBulletArm:
+    rate_hz = RATE_HZ
+
+    def __init__(self, profile: ArmProfile) -> None:
+        self._profile = profile
+        self._simulator, self._random = Simulator(profile, Scene()), np.random.default_rng(0)
+
+    def reset(self, scene: Scene, seed: int) -> None:
+        replacement = Simulator(self._profile, scene)
+        self._simulator.close()
+        self._simulator, self._random = replacement, np.random.default_rng(seed)
+
+    def truth(self) -> Truth:
+        return self._simulator.truth()
+
+    def read(self) -> Reading:
+        names, poses = self._simulator.object_poses()
+        shift, turn = self._random.standard_normal((2, len(names), 3))
+        quats = quaternions.multiply(quaternions.from_rotvec(ANGLE_NOISE * turn), poses.quat_xyzw)
+        seen = dict(zip(names, np.hstack([poses.position + POSITION_NOISE * shift, quats]), strict=True))
+        return Reading(self._simulator.joints(), self._simulator.finger_gap(), self._simulator.wrench(), seen)
+
+    def command(self, joints: Array, velocities: Array) -> None:
+        self._simulator.command(joints, velocities)
+        self._simulator.step()
+
+    def grip(self, closed: bool) -> None:
+        self._simulator.grip(closed)
+
+    def set_guiding(self, guiding: bool) -> None:
+        """Nothing changes: the simulated hand moves the arm through `command`."""
+
+    def close(self) -> None:
+        self._simulator.close()

@@ -1,0 +1,153 @@
+"""Turns actions into checked, timed motions, and predicts the world after each."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from showhand.kinematics import timing
+from showhand.kinematics.arm import Arm, OutOfReach
+from showhand.kinematics.collision import Obstacles
+from showhand.kinematics.transit import find_path
+from showhand.model.arrays import Array
+from showhand.model.errors import NoPlan
+from showhand.model.facts import LEVEL
+from showhand.model.plan import Motion, Step
+from showhand.model.pose import Pose
+from showhand.model.scene import GRIPPER_OPENING, ToolKind
+from showhand.model.skill import Grip
+from showhand.model.trajectory import Trajectory
+from showhand.model.world import World
+from showhand.planning.problem import Action
+from showhand.planning.tool_paths import Stroke, key_frames, laid_out, variants
+from showhand.predicates import Tracker, geometry, state_of
+
+_WORKING_MARGIN, _TRAVEL_MARGIN = 0.002, 0.015
+_DIP_MARGIN = 0.004
+"""A scoop's motion must still work this much higher, as the pot's pose is only an estimate."""
+_ROUTE_SEARCHES = 4
+
+
+class Misfit(NoPlan):
+    """Why one way of doing an action fails. Of several, the one that got furthest is reported."""
+
+    def __init__(self, stage: int, reason: str) -> None:
+        super().__init__(reason)
+        self.stage = stage
+
+
+class Refiner:
+    """Refines the actions of one plan, in order, from `world`."""
+
+    def __init__(self, arm: Arm, world: World, moving: Collection[str], seed: int) -> None:
+        self.world, self._arm, self._seed = world, arm, seed
+        self._close, self._wide = (Obstacles(arm, world.scene, m, moving) for m in (_WORKING_MARGIN, _TRAVEL_MARGIN))
+        # Both stay valid until an object moves.
+        self._works: dict[Action, list[Motion]] = {}
+        self._routes: dict[tuple[bytes, bytes, bool], Motion] = {}
+
+    def refine(self, action: Action) -> Step:
+        before, opening = self.world, []
+        assert before.joints is not None
+        if action.skill.does(Grip.CLOSE) and before.finger_gap < GRIPPER_OPENING - 0.002:
+            opening = [Motion(np.zeros(1), before.joints[None], Grip.OPEN)]
+            before = replace(before, gripper=GRIPPER_OPENING)
+        route, work, self.world = self._first_fit(action, before)
+        self._works[action] = work
+        if before.held or self.world.held:
+            self._works, self._routes = {}, {}
+        return Step(action.skill.id, action.skill.name, action.arguments, action.effects, (*opening, route, *work))
+
+    def _first_fit(self, action: Action, before: World) -> tuple[Motion, list[Motion], World]:
+        misfits: list[Misfit] = []
+        if work := self._works.get(action):
+            try:
+                after = self._rehearse(action, work, before)[-1]
+                return self._route(action, before, work[0].joints[0]), work, after
+            except Misfit as misfit:
+                misfits.append(misfit)
+        random, shortfalls = np.random.default_rng(self._seed), []
+        for key in key_frames(action.skill, action.anchor, before, self._arm.profile.base_in_world, random):
+            for variant in variants(action.skill):
+                try:
+                    work = self._joint_motions(laid_out(action.skill, variant, key, before))
+                    worlds = self._rehearse(action, work, before)
+                    self._require_clear(action, work, worlds)
+                    return self._route(action, before, work[0].joints[0]), work, worlds[-1]
+                except OutOfReach as failure:
+                    shortfalls.append(failure.short_by)
+                except Misfit as misfit:
+                    misfits.append(misfit)
+                    if sum(each.stage == 3 for each in misfits) >= _ROUTE_SEARCHES:
+                        raise
+        if misfits:
+            raise max(misfits, key=lambda misfit: misfit.stage)
+        if shortfalls:
+            raise NoPlan(f"{action.anchor} is {OutOfReach(min(shortfalls))}")
+        raise NoPlan("there is no free place on the table")
+
+    def _joint_motions(self, strokes: Sequence[Stroke]) -> list[Motion]:
+        motions, at = [], self._arm.solve(strokes[0].poses[0])
+        for stroke in strokes:
+            joints = self._arm.follow(stroke.poses, at)
+            motions.append(replace(timing.eased(stroke.times, _smoothed(joints), self._arm.profile), then=stroke.then))
+            at = joints[-1]
+        return motions
+
+    def _rehearse(self, action: Action, work: Sequence[Motion], before: World) -> list[World]:
+        """The world at the start of each motion and after the last, as the tracker would see it."""
+        scooping = self._arm.tool.kind is ToolKind.SCOOP
+        for rise in (_DIP_MARGIN, 0.0) if scooping else (0.0,):
+            tracker, worlds = Tracker(before), [before]
+            for motion in work:
+                tool = Pose.upright([0, 0, rise]) @ self._arm.tool_in_world(motion.joints)
+                gaps = None if scooping else np.full(len(motion.times), tracker.world.finger_gap)
+                if gaps is not None and motion.then is not Grip.KEEP:
+                    gaps[-1] = self._gap_after(motion.then, action, tracker.world, tool[-1])
+                names = self._arm.joint_names
+                tracker.update(Trajectory(motion.times, tool.position, tool.quat_xyzw, gaps, motion.joints, names))
+                worlds.append(tracker.world)
+            if missed := state_of(before).missed(action.effects, state_of(tracker.world)):
+                raise Misfit(1, f"the motion that was shown does not work on {action.anchor} (after it, {missed[0]})")
+        for gain in action.effects.gains:
+            container = tracker.world.scene[gain.container]
+            if gain.scoops > 0 and geometry.surface_height(container, self._arm.tool) > container.top_in_world[2]:
+                raise Misfit(4, f"{container.name} would overflow")
+        return worlds
+
+    def _gap_after(self, grip: Grip, action: Action, world: World, tool: Pose) -> float:
+        if grip is Grip.OPEN:
+            return GRIPPER_OPENING
+        width = geometry.width_between_fingers(world.scene[action.anchor], tool)
+        if width > GRIPPER_OPENING - 3 * _WORKING_MARGIN:
+            raise Misfit(1, f"{action.anchor} is {100 * width:.1f} cm wide, too wide for the gripper")
+        return width
+
+    def _require_clear(self, action: Action, work: Sequence[Motion], worlds: Sequence[World]) -> None:
+        for motion, world in zip(work, worlds, strict=False):
+            self._close.arrange(world)
+            if not self._close.clear(motion.joints):
+                raise Misfit(2, f"there is no room to work at {action.anchor} without touching something")
+
+    def _route(self, action: Action, world: World, goal: Array) -> Motion:
+        assert world.joints is not None
+        level = LEVEL in action.skill.operator.constraints
+        if (key := (world.joints.tobytes(), goal.tobytes(), level)) not in self._routes:
+            rule = partial(geometry.stays_level, world) if level else None
+            for obstacles in (self._wide, self._close):
+                obstacles.arrange(world)
+                if (waypoints := find_path(obstacles, world.joints, goal, rule, self._seed)) is not None:
+                    self._routes[key] = timing.through(waypoints, self._arm.profile)
+                    break
+            else:
+                raise Misfit(3, f"there is no free way to {action.anchor}" + " that keeps the load level" * level)
+        return self._routes[key]
+
+
+def _smoothed(joints: Array) -> Array:
+    """Without the kinks that tremor and joint limits leave, and with the same ends."""
+    padded = np.pad(joints, ((12, 12), (0, 0)), mode="reflect", reflect_type="odd")
+    smooth: Array = gaussian_filter1d(padded, 2.5, axis=0)[12:-12]
+    return smooth

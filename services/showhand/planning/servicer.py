@@ -1,0 +1,55 @@
+"""PlanningService."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from showhand.kinematics.arm import arm_with
+from showhand.model.errors import InvalidInput
+from showhand.model.plan import Plan, Run
+from showhand.model.scene import Scene, Tool
+from showhand.model.world import World
+from showhand.planning.planner import make_plan
+from showhand.planning.supervisor import require_as_planned, supervise
+from showhand.rpc.convert import unpack
+from showhand.rpc.gateway import GatewayClient
+from showhand.rpc.remote import Progress, new_request_id
+from showhand.rpc.store import StoreClient
+from showhand.runtime.host import Host, Servicers
+from showhand.runtime.jobs import stream_job
+from showhand.v1 import planning_pb2 as pb
+
+
+def build(host: Host) -> Servicers:
+    arm = arm_with(host.settings.arm, Tool())
+    arm.solve(arm.tool_in_world(arm.profile.home))  # compiles the kinematics before the service is ready
+    return {
+        "PlanningService": PlanningServicer(StoreClient(host.channel), GatewayClient(host.channel), host.settings.arm)
+    }
+
+
+class PlanningServicer:
+    def __init__(self, store: StoreClient, gateway: GatewayClient, arm: str) -> None:
+        self._store, self._gateway, self._arm = store, gateway, arm
+
+    def MakePlan(self, request: pb.MakePlanRequest, _: object) -> Iterator[pb.MakePlanResponse]:
+        return stream_job(pb.MakePlanResponse, lambda progress: {"plan": self._plan(request, progress)})
+
+    def RunPlan(self, request: pb.RunPlanRequest, _: object) -> Iterator[pb.RunPlanResponse]:
+        return stream_job(pb.RunPlanResponse, lambda progress: {"run": self._run(request, progress)})
+
+    def _plan(self, request: pb.MakePlanRequest, progress: Progress) -> Plan:
+        world = World(unpack(Scene, request.scene)) if request.HasField("scene") else self._gateway.observe()
+        if not world.scene.objects:
+            raise InvalidInput("there are no objects to plan with; give a scene")
+        skills = [self._store.skill(skill_id) for skill_id in request.skill_ids] or list(self._store.skills())
+        plan = make_plan(request.goal, world, skills, self._arm, request.seed, progress)
+        return self._store.save_plan(request.request_id, plan)
+
+    def _run(self, request: pb.RunPlanRequest, progress: Progress) -> Run:
+        plan = self._store.plan(request.plan_id)
+        require_as_planned(plan, self._gateway.state().arm, self._gateway.observe())
+        with self._gateway.recording(request.lease_id, plan.goal, by_robot=True) as recording:
+            run = supervise(plan, partial(self._gateway.move, request.lease_id), self._gateway.observe, progress)
+        recording_id = recording.stored.id if recording.stored else ""
+        return self._store.save_run(new_request_id(), replace(run, recording_id=recording_id))

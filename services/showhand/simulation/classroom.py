@@ -1,0 +1,100 @@
+"""Runs a lesson through the other services, as a person with an arm would."""
+
+import time
+
+import grpc
+import numpy as np
+
+from showhand.kinematics.arm import arm_with
+from showhand.model.demonstration import DemonstrationSummary
+from showhand.model.errors import Interrupted, InvalidInput, NoPlan
+from showhand.model.goal import parse_goal
+from showhand.model.lesson import Lesson, LessonResult, Take, Task, TaskResult
+from showhand.model.plan import Verdict
+from showhand.model.scene import Scene
+from showhand.model.skill import Skill
+from showhand.predicates import lab_predicates
+from showhand.rpc.gateway import GatewayClient
+from showhand.rpc.learning import SkillsClient
+from showhand.rpc.planning import PlanningClient
+from showhand.rpc.remote import STILL_WORKING, Progress
+from showhand.rpc.simulated_arm import SimulatedArmClient
+from showhand.simulation.judge import judge
+from showhand.simulation.layouts import MOVED_AT_LEAST, rearranged
+from showhand.simulation.teacher import perform
+
+
+class Classroom:
+    def __init__(self, channel: grpc.Channel) -> None:
+        self._gateway, self._simulated = GatewayClient(channel), SimulatedArmClient(channel)
+        self._skills, self._planning = SkillsClient(channel), PlanningClient(channel)
+
+    def judge(self, goal: str) -> Verdict:
+        truth = self._simulated.truth()
+        return judge(parse_goal(goal, truth.world.scene, lab_predicates()), truth)
+
+    def teach(self, lesson: Lesson, seed: int, progress: Progress) -> list[DemonstrationSummary]:
+        random = np.random.default_rng(seed)
+        scene = rearranged(lesson.scene, lesson.layout, lesson.layout.vary, random)
+        with self._gateway.lease(f"the lesson {lesson.name}") as lease:
+            return [self._show(lesson, take, scene, lease, random, progress) for take in lesson.takes]
+
+    def run(self, lesson: Lesson, seed: int, progress: Progress) -> LessonResult:
+        """Every task is laid out and read first, so that a bad one fails before anything is stored."""
+        random = np.random.default_rng(seed)
+        scene = rearranged(lesson.scene, lesson.layout, lesson.layout.vary, random)
+        scenes = [
+            rearranged(scene, lesson.layout, task.move, random, at_least=MOVED_AT_LEAST, additions=task.add)
+            for task in lesson.tasks
+        ]
+        for task, staged in zip(lesson.tasks, scenes, strict=True):
+            parse_goal(task.goal, staged, lab_predicates())
+        ids = tuple(shown.id for shown in self.teach(lesson, seed, progress))
+        skills, results = self._skills.learn(ids, seed=seed, progress=progress), []
+        with self._gateway.lease(f"the lesson {lesson.name}") as lease:
+            for number, (task, staged) in enumerate(zip(lesson.tasks, scenes, strict=True), 1):
+                results.append(self._attempt(task, staged, skills, lease, _draw(random), progress))
+                outcome = "; ".join(results[-1].verdict.faults) or "solved"
+                progress(f"task {number}/{len(scenes)}, {task.name}: {outcome}")
+        return LessonResult(lesson.name, self._gateway.state().arm, seed, ids, tuple(skills), tuple(results))
+
+    def _show(
+        self, lesson: Lesson, take: Take, scene: Scene, lease: str, random: np.random.Generator, progress: Progress
+    ) -> DemonstrationSummary:
+        arm, noise = arm_with(self._gateway.state().arm, scene.tool), _draw(random)
+        self._simulated.reset(lease, scene, noise)
+        self._gateway.set_guiding(lease, True)
+        with self._gateway.recording(lease, take.name) as recording:
+            try:
+                for act in take.acts:
+                    world = self._simulated.truth().world
+                    self._simulated.guide(perform(lesson.gestures[act.gesture], act.target, world, arm, random))
+                    if (truth := self._simulated.truth()).hits or truth.spilled:
+                        raise InvalidInput(truth.hits[0] if truth.hits else "it spilled")
+                    progress(STILL_WORKING)
+            except (InvalidInput, Interrupted) as error:
+                recording.discard = True
+                raise type(error)(
+                    f"the teacher cannot show {take.name!r}, at '{act.gesture} {act.target}': {error}"
+                ) from None
+        self._gateway.set_guiding(lease, False)
+        assert recording.stored is not None
+        progress(f"recorded {take.name}: {recording.stored.duration:.0f} s")
+        return recording.stored
+
+    def _attempt(
+        self, task: Task, scene: Scene, skills: list[Skill], lease: str, seed: int, progress: Progress
+    ) -> TaskResult:
+        self._simulated.reset(lease, scene, seed)
+        started = time.perf_counter()
+        try:
+            plan = self._planning.plan(task.goal, skill_ids=[skill.id for skill in skills], seed=seed)
+        except NoPlan as reason:
+            return TaskResult(task.name, task.goal, Verdict((f"no plan: {reason}",)))
+        planning_seconds = time.perf_counter() - started
+        run = self._planning.run(lease, plan.id, progress=lambda _: progress(STILL_WORKING))
+        return TaskResult(task.name, task.goal, self.judge(task.goal), run, planning_seconds)
+
+
+def _draw(random: np.random.Generator) -> int:
+    return int(random.integers(2**31))

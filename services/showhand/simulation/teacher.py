@@ -1,0 +1,114 @@
+"""A simulated person's hand: tremor, hesitation, uneven speed, and never the same path twice.
+
+The hand's state is (reach, bearing, height, heading, pitch, roll), so that travel curves around the arm's base.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from showhand.kinematics import timing
+from showhand.kinematics.arm import Arm, OutOfReach
+from showhand.kinematics.collision import Obstacles
+from showhand.model import quaternions
+from showhand.model.arrays import Array, minimum_jerk
+from showhand.model.errors import InvalidInput
+from showhand.model.lesson import Gesture, Waypoint
+from showhand.model.plan import Motion
+from showhand.model.pose import Pose
+from showhand.model.scene import SceneObject
+from showhand.model.skill import Grip
+from showhand.model.world import World
+from showhand.planning.anchors import bearing, equivalent_yaws
+
+_TRIES = 8
+_SPEED, _TURN_SPEED = 0.35, 1.4
+_TREMOR = np.array([3e-4, 6e-4, 3e-4, 1.5e-3, 1.5e-3, 1.5e-3])
+
+
+def perform(gesture: Gesture, target: str, world: World, arm: Arm, random: np.random.Generator) -> list[Motion]:
+    """The arm's motions as a person makes a gesture at an object. People see what is in their way, and go higher."""
+    assert world.joints is not None
+    obstacles = Obstacles(arm, world.scene, 0.005, [world.held] if world.held else [])
+    obstacles.arrange(world)
+    for attempt in range(_TRIES):
+        thing = world.scene[target]
+        facing = bearing(thing.top_in_world, arm.profile.base_in_world) + random.normal(0, 0.1 + 0.03 * attempt)
+        heading = equivalent_yaws(thing, facing)[0 if attempt < _TRIES / 2 else attempt % 2] + random.normal(0, 0.02)
+        aims = [_aim(waypoint, thing, heading, world, random) for waypoint in gesture.waypoints]
+        try:
+            travel = _motion(arm, world.joints, aims[:1], random, arc=random.uniform(0.01, 0.06) + 0.04 * attempt)
+            if not obstacles.clear(travel.joints):
+                problem = "has something in the way"
+                continue
+            motions, first = [replace(travel, then=gesture.waypoints[0].then)], 1
+            for k, waypoint in enumerate(gesture.waypoints[1:], 1):
+                if waypoint.then is not Grip.KEEP or k == len(aims) - 1:
+                    stretch = _motion(arm, motions[-1].joints[-1], aims[first : k + 1], random)
+                    motions.append(replace(stretch, then=waypoint.then))
+                    first = k + 1
+        except OutOfReach as failure:
+            problem = f"is {failure}"
+        else:
+            return motions
+    raise InvalidInput(f"{target} {problem}")
+
+
+def _aim(waypoint: Waypoint, thing: SceneObject, heading: float, world: World, random: np.random.Generator) -> Pose:
+    """The tool's pose at a waypoint, missed a little; less so where the fingers close or open."""
+    care = 1.0 if waypoint.then is Grip.KEEP else 0.3
+    point = Pose.upright(thing.top_in_world, heading).apply(
+        waypoint.offset + care * random.normal(0, [2e-3, 2e-3, 1e-3])
+    )
+    quat = _orientation(np.array([heading, waypoint.pitch, 0]) + care * random.normal(0, 0.015, 3))
+    return Pose(point - (quaternions.rotate(quat, world.held_in_tool.position) if world.held else 0), quat)
+
+
+def _motion(arm: Arm, start: Array, aims: Sequence[Pose], random: np.random.Generator, arc: float = 0.0) -> Motion:
+    """Overlapping minimum-jerk strokes. An `arc` makes it travel: bowed upward, off the straight line, and halting."""
+    states = np.array([_hand_state(pose) for pose in (arm.tool_in_world(start), *aims)])
+    states[:, 1] = np.unwrap(states[:, 1])
+    states[:, 3] = states[:, 1] + quaternions.wrapped(states[:, 3] - states[:, 1])
+    strokes = list(np.diff(states, axis=0))
+    if arc and random.random() < 0.25:
+        share = random.uniform(0.3, 0.7)
+        strokes = [share * strokes[0], (1 - share) * strokes[0]]
+    begins, lengths, clock = [], [], random.uniform(0, 0.3)
+    for stroke in strokes:
+        metres = np.linalg.norm(stroke[:3] * [1, states[0, 0], 1])
+        lengths.append((0.55 + metres / _SPEED + np.linalg.norm(stroke[4:]) / _TURN_SPEED) * random.lognormal(0, 0.15))
+        begins.append(clock)
+        clock += (
+            lengths[-1] + random.uniform(0.1, 0.6) if random.random() < 0.25 else lengths[-1] * random.uniform(0.9, 1)
+        )
+    end = begins[-1] + lengths[-1]
+    times = np.linspace(0, end, int(end / timing.KNOT_SECONDS) + 2)
+    skews = random.uniform(0.85, 1.2, len(strokes))
+    progress = minimum_jerk(np.clip((times[:, None] - begins) / lengths, 0, 1) ** skews)
+    path = states[0] + progress @ np.array(strokes)
+    if arc:
+        whole = progress @ np.linalg.norm(strokes, axis=1) / np.linalg.norm(strokes, axis=1).sum()
+        path += np.outer(
+            4 * whole * (1 - whole), [random.normal(0, 0.02), 0, arc, *random.normal(0, [0.08, 0.03, 0.03])]
+        )
+    shaking = np.sin(2 * np.pi * (times[:, None, None] * random.uniform(2, 7, (6, 3)) + random.random((6, 3))))
+    fade = minimum_jerk(np.minimum(np.minimum(times, end - times) / 0.3, 1))
+    path += fade[:, None] * _TREMOR * shaking.mean(axis=2) * 2
+    points = np.column_stack([path[:, 0] * np.cos(path[:, 1]), path[:, 0] * np.sin(path[:, 1]), path[:, 2]])
+    joints = arm.follow(Pose(points, _orientation(path[:, 3:])), start)
+    return timing.slowed(Motion(times, joints), arm.profile, share=0.9)
+
+
+def _orientation(angles: Array) -> Array:
+    """From heading, pitch and roll."""
+    turn, pitch, roll = (quaternions.from_rotvec(angles[..., k, None] * np.eye(3)[2 - k]) for k in range(3))
+    return quaternions.multiply(
+        quaternions.multiply(turn, pitch), quaternions.multiply(roll, quaternions.POINTING_DOWN)
+    )
+
+
+def _hand_state(tool: Pose) -> Array:
+    x, y, z = tool.position
+    level = quaternions.multiply(tool.quat_xyzw, quaternions.inverse(quaternions.POINTING_DOWN))
+    return np.array([np.hypot(x, y), np.arctan2(y, x), z, *quaternions.to_roll_pitch_yaw(level)[::-1]])

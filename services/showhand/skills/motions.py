@@ -1,0 +1,123 @@
+"""The part of an episode that is work on an object and not travel, in that object's frame."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from showhand.model import quaternions
+from showhand.model.arrays import Array, resample
+from showhand.model.pose import Pose
+from showhand.model.primitive import Primitive
+from showhand.model.scene import TABLE
+from showhand.model.skill import Grip, Phase
+from showhand.planning.anchors import anchor_point, equivalent_yaws
+from showhand.planning.tool_paths import distance_from
+from showhand.predicates import geometry
+from showhand.skills.episodes import Episode
+
+Fit = Callable[[Array, Array, Array, int], Primitive]
+_RADII = np.arange(0.25, 0.105, -0.01)
+"""How far from its key a skill's own motion may reach."""
+_AGREE_WITHIN = 0.02
+_DAWDLE = 0.04
+"""Metres a second. Whatever was shown slower than this, pauses included, is replayed at it."""
+_MEANT_CENTRE, _MEANT_SQUARE = 0.008, np.radians(8)
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    episode: Episode
+    key_in_world: Pose
+    key_in_anchor: Pose
+    first: int
+    last: int
+
+    @property
+    def path_in_anchor(self) -> Pose:
+        path = self.episode.trajectory.tool_in_world[self.first : self.last + 1]
+        return self.key_in_anchor @ self.key_in_world.inverse() @ path
+
+    @property
+    def arrived_level(self) -> bool:
+        return geometry.stays_level(self.episode.before, self.episode.trajectory.tool_in_world[: self.first + 1])
+
+
+def work_in(repeats: Sequence[Episode]) -> list[Work]:
+    """Each repeat from where all of them begin to move alike, on the way in, to where they part, on the way out."""
+    keys = [_key_frames(episode) for episode in repeats]
+
+    def within(approach: float, retreat: float) -> list[Work]:
+        found = []
+        for episode, frames in zip(repeats, keys, strict=True):
+            path = episode.trajectory.tool_in_world
+            apart = distance_from(path[episode.key], path)
+            ends = np.flatnonzero(apart <= approach)[0], np.flatnonzero(apart <= retreat)[-1]
+            found.append(Work(episode, *frames, *map(int, ends)))
+        return found
+
+    def widest_agreeing(end: int) -> float:
+        for radius in _RADII:
+            points = np.array([work.path_in_anchor.position[end] for work in within(radius, radius)])
+            if np.linalg.norm(points - np.median(points, axis=0), axis=1).mean() < _AGREE_WITHIN:
+                break
+        return float(radius)
+
+    return within(widest_agreeing(0), widest_agreeing(-1))
+
+
+def most_typical(works: Sequence[Work]) -> Work:
+    """The repeat whose path is nearest to all the others."""
+    shapes = []
+    for work in works:
+        points = work.path_in_anchor.position
+        along = np.cumsum(np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1))
+        shapes.append(resample(np.linspace(0, along[-1], 50), along, points))
+    return works[int(np.argmin([np.linalg.norm(np.array(shapes) - shape, axis=2).sum() for shape in shapes]))]
+
+
+def phases_of(work: Work, fit: Fit) -> tuple[Phase, ...]:
+    """One primitive, or one up to the gripper's action and one after it."""
+    episode = work.episode
+    spans = [(work.first, work.last, Grip.KEEP)]
+    if episode.grip is not Grip.KEEP:
+        spans = [(work.first, episode.key, episode.grip), (episode.key, work.last, Grip.KEEP)]
+    phases = []
+    for first, last, then in spans:
+        rows = np.arange(first, last + 1) if last > first else np.array([first, first])
+        path = work.key_in_world.inverse() @ episode.trajectory.tool_in_world[rows]
+        times = _brisk(episode.trajectory.times[rows], path)
+        n_weights = int(np.clip(8 * times[-1], 12, 60))
+        phases.append(Phase(fit(times, path.position, path.quat_xyzw, n_weights), then))
+    return tuple(phases)
+
+
+def _brisk(times: Array, path: Pose) -> Array:
+    """Times from zero with the dawdling taken out. Progress is measured over a third of a second, to see past tremor."""
+    steps = np.maximum(np.diff(times), 1e-3 * (np.diff(times) == 0))
+    ahead, behind = (np.searchsorted(times, times[1:] + shift).clip(0, len(times) - 1) for shift in (1 / 6, -1 / 6))
+    behind = np.minimum(behind, np.arange(len(times) - 1))
+    speed = distance_from(path[behind], path[ahead]) / np.maximum(times[ahead] - times[behind], 1e-3)
+    brisk = np.concatenate([[0], np.cumsum(steps * np.clip(speed / _DAWDLE, 0.02, 1))])
+    stretched: Array = brisk * max(1, 0.1 / brisk[-1])
+    return stretched
+
+
+def _key_frames(episode: Episode) -> tuple[Pose, Pose]:
+    """The key frame in the world, and in the anchor's frame."""
+    tool, world = episode.trajectory.tool_in_world[episode.key], episode.at_key
+    heading = float(quaternions.heading(tool.quat_xyzw))
+    key_in_world = Pose.upright(tool.position, heading)
+    if episode.anchor == TABLE:
+        return key_in_world, Pose.upright()
+    thing = world.scene[episode.anchor]
+    anchor_in_world = Pose.upright(anchor_point(thing, episode.grip is Grip.CLOSE), equivalent_yaws(thing, heading)[0])
+    point = world.scene[episode.before.held].pose_in_world.position if episode.grip is Grip.OPEN else tool.position
+    key = anchor_in_world.inverse() @ Pose.upright(point, heading)
+    if episode.grip is Grip.KEEP:
+        return key_in_world, key
+    # People aim at centres and square up with faces. Their small misses would add up in a stack.
+    offset = key.position * (np.abs(key.position) > _MEANT_CENTRE)
+    if episode.grip is Grip.OPEN and any(fact.predicate == "on" for fact in episode.effects.adds):
+        offset[2] = 0
+    return key_in_world, Pose.upright(offset, key.yaw * (abs(key.yaw) > _MEANT_SQUARE))

@@ -1,0 +1,68 @@
+"""The world in which a demonstration took place, imagined from the gripper where nothing else says."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from showhand.model import quaternions
+from showhand.model.arrays import Array
+from showhand.model.demonstration import Demonstration
+from showhand.model.errors import InvalidInput
+from showhand.model.pose import Pose
+from showhand.model.scene import GRIPPER_OPENING, Scene, SceneObject, Shape, ToolKind, spot
+from showhand.model.trajectory import Trajectory
+from showhand.model.world import World
+from showhand.planning.anchors import GRASP_DEPTH
+from showhand.predicates import Tracker
+
+ANY_KIND = ""
+_SAME_PLACE = 0.012
+
+
+def setting_of(demonstration: Demonstration) -> tuple[World, Trajectory]:
+    """The world at the start, and the recording with its gripper as plain open and closed."""
+    trajectory, start = demonstration.trajectory, demonstration.start
+    if trajectory.positions is None:
+        raise InvalidInput("it has no tool positions (x, y, z)")
+    if start is not None and start.scene.tool.kind is not ToolKind.GRIPPER:
+        return start, trajectory
+    if trajectory.gripper is None:
+        raise InvalidInput("it has no gripper readings, and no scene with another tool, so nothing shows what it does")
+    closed = trajectory.gripper_closed()
+    if start is not None and start.held and not closed.any():
+        closed[:] = True
+    trajectory = replace(trajectory, gripper=np.where(closed, GRIPPER_OPENING / 2, GRIPPER_OPENING))
+    if start is None:
+        trajectory = replace(trajectory, objects={})
+        start = World(_imagined_scene(trajectory))
+    return replace(start, gripper=GRIPPER_OPENING / (1 + closed[0])), trajectory
+
+
+def _imagined_scene(trajectory: Trajectory) -> Scene:
+    """A cube wherever the gripper closes on none, and a place under each and wherever one is let go."""
+    assert trajectory.gripper is not None
+    path, things = trajectory.tool_in_world, []
+    tracker, done = Tracker(World(Scene(), gripper=float(trajectory.gripper[0]))), 0
+
+    def imagine(thing: SceneObject) -> None:
+        things.append(thing)
+        tracker.world = replace(tracker.world, scene=tracker.world.scene.updated(thing))
+
+    def mark(bottom: Array) -> None:
+        places = (thing for thing in things if thing.shape is Shape.SPOT)
+        if not any(np.linalg.norm(place.pose_in_world.position - bottom) < _SAME_PLACE for place in places):
+            imagine(replace(spot(f"place {len(things)}", bottom, _SAME_PLACE), kind=ANY_KIND))
+
+    for k in np.flatnonzero(np.diff(trajectory.gripper)) + 1:
+        earlier, carried = tracker.world, tracker.world.held
+        tracker.update(trajectory[done : k + 1])
+        if carried:
+            mark(tracker.world.scene[carried].pose_in_world.position)
+        elif trajectory.gripper[k] < GRIPPER_OPENING and not tracker.world.held:
+            tracker.world = earlier
+            pose = Pose.upright(path.position[k] - [0, 0, GRASP_DEPTH], float(quaternions.heading(path.quat_xyzw[k])))
+            imagine(SceneObject(f"object {len(things)}", ANY_KIND, Shape.BOX, np.full(3, 2 * GRASP_DEPTH), pose))
+            mark(pose.position)
+            tracker.update(trajectory[done : k + 1])
+        done = k + 1
+    return Scene(objects=tuple(things))
