@@ -10,6 +10,8 @@ from showhand.cli import demonstrations, lessons, skills, stack, tasks
 from showhand.cli.output import printable
 from showhand.model.errors import InvalidInput, NotFound, ShowhandError
 
+_ENDINGS = (signal.SIGINT, signal.SIGTERM)
+
 app = typer.Typer(
     help="Teach a lab's robots by showing them.",
     add_completion=False,
@@ -34,14 +36,23 @@ def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     # The matrices here are small, and idle BLAS threads would spin on the core that the servo needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for ending in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(ending, signal.default_int_handler)
+    for ending in _ENDINGS:
+        signal.signal(ending, _wind_up)
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="showhand", standalone_mode=False))
+    except KeyboardInterrupt:
+        sys.exit(130)
     except typer.TyperException as error:
         _fail(error.format_message(), 2)
     except ShowhandError as error:
         _fail(str(error), 2 if isinstance(error, InvalidInput | NotFound) else 1)
+
+
+def _wind_up(*_: object) -> None:
+    """The first signal lets the arm brake and the stack close. A second ends this process, and the servo follows."""
+    for ending in _ENDINGS:
+        signal.signal(ending, signal.SIG_DFL)
+    raise KeyboardInterrupt
 
 
 def _fail(message: str, status: int) -> None:

@@ -12,10 +12,11 @@ from typing import Any, Self
 from showhand.model.demonstration import Demonstration, DemonstrationSummary
 from showhand.model.errors import NotFound
 from showhand.model.lesson import Lesson, LessonResult
-from showhand.model.plan import Plan, Run, Verdict
+from showhand.model.plan import Plan, Run
 from showhand.model.scene import Scene
 from showhand.model.skill import Skill
 from showhand.model.trajectory import Trajectory
+from showhand.model.verdict import Verdict
 from showhand.rpc.gateway import GatewayClient, Recording
 from showhand.rpc.learning import DmpClient, SegmentationClient, SkillsClient
 from showhand.rpc.planning import PlanningClient

@@ -4,15 +4,15 @@
 """
 
 import numpy as np
-from numba import njit
 
 from showhand.model.arrays import Array
+from showhand.model.compiled import compiled
 
 _TOLERANCE = 1e-7
 _LONGEST_STEP = 0.3
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _place(origins: Array, joints: Array, frames: Array) -> None:
     for k in range(len(origins)):
         cos, sin = (np.cos(joints[k]), np.sin(joints[k])) if k < len(joints) else (1.0, 0.0)
@@ -26,14 +26,14 @@ def _place(origins: Array, joints: Array, frames: Array) -> None:
             frames[k, row, 0], frames[k, row, 1] = cos * x + sin * y, cos * y - sin * x
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def forward(origins: Array, joints: Array, frames: Array) -> None:
     """Fills the top three rows of `frames` (m, n + 1, 4, 4) for each row of `joints`."""
     for sample in range(len(joints)):
         _place(origins, joints[sample], frames[sample])
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _linearize(frames: Array, target: Array, error: Array, jacobian: Array) -> float:
     """Fills the tool's error and Jacobian in the world's axes, and returns the error's size."""
     last = len(frames) - 1
@@ -57,7 +57,7 @@ def _linearize(frames: Array, target: Array, error: Array, jacobian: Array) -> f
     return float(np.sqrt(size + angle**2))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _correct(jacobian: Array, error: Array, damping: float, step: Array, system: Array) -> None:
     """Adds to `step` the damped least change that makes `jacobian @ step` equal `error`."""
     for row in range(6):
@@ -80,7 +80,7 @@ def _correct(jacobian: Array, error: Array, damping: float, step: Array, system:
             step[k] += jacobian[row, k] * system[row, 6] / system[row, row]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def follow(
     origins: Array, bounds: Array, targets: Array, rests: Array, pulls: Array, joints: Array, errors: Array
 ) -> None:

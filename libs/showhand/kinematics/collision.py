@@ -18,8 +18,7 @@ from showhand.model.world import World
 CHECK_STEP = 0.005
 """Radians that any joint moves between checks."""
 GROUP = "arm"
-_WORLD_FRAME, _TOOL_FRAME = "universe", f"{urdf.TOOL_LINK}_joint"
-"""Frames that are no links, as roboplan counts a shape added to a link as part of that link."""
+_WORLD_FRAME = "universe"
 _OUT_OF_THE_WAY = Pose.upright([0, 0, 100])
 _RESTING_DEPTH = 0.003
 """How far a held object may seem to sink into what it is lifted from or set on."""
@@ -51,6 +50,8 @@ class Obstacles:
         self.roboplan.addGroup(GROUP, list(arm.joint_names))
         links = [link.attrib["name"] for link in robot.findall("link") if link.find("collision") is not None]
         chain, self._hand = links[1 : links.index(urdf.TOOL_LINK) + 1], links[links.index(urdf.TOOL_LINK) :]
+        homed = arm.links_in_world(arm.profile.home)
+        self._tool_in_wrist = homed[urdf.child_of(urdf.moving_joints(robot)[-1])].inverse() @ homed[urdf.TOOL_LINK]
         self._parts = {name: solids_of(scene[name]) for name in moving}
         loose = [
             self._add(f"{name} {k}", _WORLD_FRAME, solid.grown(margin))
@@ -80,8 +81,8 @@ class Obstacles:
             for k, solid in enumerate(self._parts[world.held]):
                 shaved = min(_RESTING_DEPTH + self._margin, 0.9 * solid.size[2]) if self._margin < _RESTING_DEPTH else 0
                 in_tool = world.held_in_tool @ solid.pose_in_parent @ Pose.upright([0, 0, shaved / 2])
-                carried = Solid(solid.is_cylinder, solid.size - [0, 0, shaved], in_tool)
-                self._carried.append(self._add(f"held part {k}", _TOOL_FRAME, carried))
+                carried = Solid(solid.is_cylinder, solid.size - [0, 0, shaved], self._tool_in_wrist @ in_tool)
+                self._carried.append(self._add(f"held part {k}", self.arm.joint_names[-1], carried))
             self.roboplan.setCollisions([*product(self._carried, self._hand), *combinations(self._carried, 2)], False)
 
     def clear(self, joints: Array) -> bool:
@@ -92,6 +93,7 @@ class Obstacles:
         return not any(map(self.roboplan.hasCollisions, rows[coarse_first]))
 
     def _add(self, name: str, frame: str, solid: Solid) -> str:
+        """`frame` must be a joint's: roboplan ignores a fixed frame's offset, and takes a link's shapes for it."""
         x, y, z = solid.size
         placement, color = np.asfortranarray(solid.pose_in_parent.matrix()), np.ones(4)
         if solid.is_cylinder:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from showhand.model.arrays import Array, checked
 from showhand.model.errors import InvalidInput, unknown
-from showhand.model.plan import Run, Verdict
+from showhand.model.plan import Run
 from showhand.model.scene import Scene, SceneObject, ToolKind
 from showhand.model.skill import Grip, Skill
+from showhand.model.verdict import Verdict
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,16 +74,3 @@ class Run:
     recording_id: str = ""
     """The recording of what the arm did."""
     id: str = ""
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """What the simulator's judge found."""
-
-    faults: tuple[str, ...] = ()
-    findings: tuple[str, ...] = ()
-    """What it measured for each clause of the goal, met or not."""
-
-    @property
-    def solved(self) -> bool:
-        return not self.faults

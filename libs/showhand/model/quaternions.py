@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from showhand.model.arrays import Array
 
+_CONJUGATE: Array = np.array([-1.0, -1.0, -1.0, 1.0])
 IDENTITY = np.array([0.0, 0.0, 0.0, 1.0])
 POINTING_DOWN = np.array([1.0, 0.0, 0.0, 0.0])
 """A level tool at heading zero: its z axis points down and its x axis along the world's."""
@@ -23,7 +24,7 @@ def multiply(a: Array, b: Array) -> Array:
 
 
 def inverse(quat: Array) -> Array:
-    return quat * np.array([-1.0, -1.0, -1.0, 1.0])
+    return quat * _CONJUGATE
 
 
 def rotate(quat: Array, vector: ArrayLike) -> Array:
@@ -72,7 +73,8 @@ def angle_between(a: Array, b: Array) -> Array:
 def continuous(quats: Array) -> Array:
     """The same (n, 4) rotations, with signs chosen so that neighbours never flip."""
     flips = np.where(np.sum(quats[1:] * quats[:-1], axis=1) < 0, -1.0, 1.0)
-    return quats * np.concatenate([[1.0], np.cumprod(flips)])[:, None]
+    signs: Array = np.concatenate([[1.0], np.cumprod(flips)])
+    return quats * signs[:, None]
 
 
 def normalized(quat: Array) -> Array:

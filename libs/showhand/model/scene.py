@@ -98,7 +98,10 @@ class SceneObject:
     @property
     def top_in_world(self) -> Array:
         """The centre of its top face, or of its rim."""
-        return self.pose_in_world.position + np.array([0, 0, self.height])
+        return self.above_bottom(self.height)
+
+    def above_bottom(self, height: float) -> Array:
+        return self.pose_in_world.position + np.array([0, 0, height], dtype=np.float64)
 
     def at(self, pose_in_world: Pose) -> "SceneObject":
         return replace(self, pose_in_world=pose_in_world)

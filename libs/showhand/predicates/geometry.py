@@ -44,8 +44,8 @@ def tilt(world: World, tool_in_world: Pose) -> Array:
     return np.arccos(np.clip(quaternions.rotate(tool_in_world.quat_xyzw, up_in_tool)[..., 2], -1, 1))
 
 
-def stays_level(world: World, tool_in_world: Pose) -> bool:
-    return bool((tilt(world, tool_in_world) < LEVEL_WITHIN).all())
+def stays_level(world: World, tool_in_world: Pose, within: float = LEVEL_WITHIN) -> bool:
+    return bool((tilt(world, tool_in_world) < within).all())
 
 
 def container_under_lip(scene: Scene, tool_in_world: Pose) -> SceneObject | None:

@@ -65,7 +65,7 @@ class Tracker:
             quats = np.where(np.isfinite(quats).all(axis=1, keepdims=True), quats, before.quat_xyzw)
             position = poses.position[seen].mean(axis=0)
             quat = quaternions.normalized(quaternions.continuous(np.vstack([before.quat_xyzw, quats]))[1:].mean(axis=0))
-            allowance = 1 + 4 / np.sqrt(len(seen))
+            allowance = 1 + 5 / np.sqrt(len(seen))
             at_rest = (
                 np.linalg.norm(position - before.position) < allowance * _SHIFT
                 and quaternions.angle_between(quat, before.quat_xyzw) < allowance * _TURN
@@ -102,7 +102,7 @@ class Tracker:
         return name if gap < _GRASP_WITHIN else ""
 
     def _follow_scoop(self, path: Pose) -> list[int]:
-        tool, events, at = self.world.scene.tool, [], 0
+        tool, events, at = self.world.scene.tool, list[int](), 0
         tipped = geometry.tilt(self.world, path) > np.arctan2(tool.depth, tool.radius)
         while True:
             rest = path[at:]

@@ -32,7 +32,7 @@ class DmpClient:
 
     def rollout(self, primitive: Primitive, times: Array, **ends: Array) -> tuple[Array | None, Array | None]:
         """Positions and orientations. `ends` are the keywords of `Dmp.rollout`."""
-        motion = self._remote.call("Rollout", primitive=primitive, times=times, **ends)
+        motion = self._remote.call("Rollout", primitive=primitive, times=times, timeout=60, **ends)
         return unpack_array(motion, "positions"), unpack_array(motion, "quats_xyzw")
 
 

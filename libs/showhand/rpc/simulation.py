@@ -4,7 +4,7 @@ import grpc
 
 from showhand.model.demonstration import DemonstrationSummary
 from showhand.model.lesson import Lesson, LessonResult
-from showhand.model.plan import Verdict
+from showhand.model.verdict import Verdict
 from showhand.rpc.convert import unpack
 from showhand.rpc.remote import Progress, Remote, quiet
 from showhand.v1 import simulation_pb2

@@ -37,4 +37,4 @@ def responses(n_weights: int) -> Array:
 @lru_cache(maxsize=16)
 def least_squares(n_weights: int) -> Array:
     """The matrix that takes e, at every phase, to the weights that reproduce it best."""
-    return np.linalg.pinv(responses(n_weights), rcond=1e-7)
+    return np.asarray(np.linalg.pinv(responses(n_weights), rcond=1e-7), dtype=np.float64)

@@ -17,8 +17,7 @@ def anchor_point(thing: SceneObject, grasping: bool) -> Array:
     """The centre of the object's top or, for a grasp, the point below it that the fingers can close on."""
     if not grasping:
         return thing.top_in_world
-    height = max(thing.height - GRASP_DEPTH, thing.height / 2, _FINGERTIP_ROOM)
-    return thing.pose_in_world.position + np.array([0, 0, height])
+    return thing.above_bottom(max(thing.height - GRASP_DEPTH, thing.height / 2, _FINGERTIP_ROOM))
 
 
 def equivalent_yaws(thing: SceneObject | None, preferred: float) -> list[float]:

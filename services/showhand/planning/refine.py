@@ -135,7 +135,9 @@ class Refiner:
         assert world.joints is not None
         level = LEVEL in action.skill.operator.constraints
         if (key := (world.joints.tobytes(), goal.tobytes(), level)) not in self._routes:
-            rule = partial(geometry.stays_level, world) if level else None
+            # An earlier skill may have left the load tilted. It then gets no worse than that.
+            within = max(geometry.LEVEL_WITHIN, geometry.tilt(world, self._arm.tool_in_world(world.joints)) + 0.02)
+            rule = partial(geometry.stays_level, world, within=float(within)) if level else None
             for obstacles in (self._wide, self._close):
                 obstacles.arrange(world)
                 if (waypoints := find_path(obstacles, world.joints, goal, rule, self._seed)) is not None:

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from showhand.model.arrays import Array, Indices, Mask
+from showhand.model.compiled import compiled
 from showhand.segmentation.regression import Prior, log_marginal
 
 
@@ -61,7 +61,7 @@ def changepoints(
     return cuts[:0:-1]
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@compiled
 def resample(weights: Array, size: int, draw: float, keep: Mask) -> None:
     """Stratified optimal resampling: marks in `keep` exactly `size` of more than `size` positive weights.
 
@@ -89,7 +89,7 @@ def resample(weights: Array, size: int, draw: float, keep: Mask) -> None:
                 count += 1
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@compiled
 def _filter(
     rows: Array, log_odds: Array, prior: Prior, size: int, draws: Array, pool: _Pool, work: _Work, began: Indices
 ) -> None:

@@ -3,9 +3,8 @@
 import math
 from typing import NamedTuple
 
-from numba import njit
-
 from showhand.model.arrays import Array
+from showhand.model.compiled import compiled
 
 
 class Prior(NamedTuple):
@@ -16,7 +15,7 @@ class Prior(NamedTuple):
     delta: float
 
 
-@njit(cache=True, nogil=True, inline="always")  # type: ignore[untyped-decorator]
+@compiled
 def log_marginal(moments: Array, squares: float, count: int, prior: Prior, scratch: Array) -> float:
     """The log density of a segment's outputs, with the weights and the noise integrated out.
 

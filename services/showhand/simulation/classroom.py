@@ -10,9 +10,9 @@ from showhand.model.demonstration import DemonstrationSummary
 from showhand.model.errors import Interrupted, InvalidInput, NoPlan
 from showhand.model.goal import parse_goal
 from showhand.model.lesson import Lesson, LessonResult, Take, Task, TaskResult
-from showhand.model.plan import Verdict
 from showhand.model.scene import Scene
 from showhand.model.skill import Skill
+from showhand.model.verdict import Verdict
 from showhand.predicates import lab_predicates
 from showhand.rpc.gateway import GatewayClient
 from showhand.rpc.learning import SkillsClient

@@ -5,9 +5,9 @@ import math
 from showhand.model import quaternions
 from showhand.model.facts import Fact
 from showhand.model.goal import Goal
-from showhand.model.plan import Verdict
 from showhand.model.scene import TABLE, WALL, Scene, SceneObject, Shape
 from showhand.model.truth import Truth
+from showhand.model.verdict import Verdict
 
 _FLUSH = 0.004
 _UPRIGHT = math.cos(math.radians(10))

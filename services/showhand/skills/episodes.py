@@ -19,7 +19,7 @@ from showhand.skills.setting import setting_of
 
 _FUMBLE_WITHIN = 0.025
 """Changes between which the tool strays less than this are one try at one thing."""
-_WITHDRAWN = 0.08
+_WITHDRAWN = 0.06
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,7 +93,7 @@ def phases_of(work: Work, fit: Fit) -> tuple[Phase, ...]:
 
 
 def _brisk(times: Array, path: Pose) -> Array:
-    """Times from zero with the dawdling taken out. Progress is measured over a third of a second, to see past tremor."""
+    """Times from zero with the dawdling taken out. Speed is taken over a third of a second, to see past tremor."""
     steps = np.maximum(np.diff(times), 1e-3 * (np.diff(times) == 0))
     ahead, behind = (np.searchsorted(times, times[1:] + shift).clip(0, len(times) - 1) for shift in (1 / 6, -1 / 6))
     behind = np.minimum(behind, np.arange(len(times) - 1))

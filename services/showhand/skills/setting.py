@@ -53,7 +53,7 @@ def _imagined_scene(trajectory: Trajectory) -> Scene:
         if not any(np.linalg.norm(place.pose_in_world.position - bottom) < _SAME_PLACE for place in places):
             imagine(replace(spot(f"place {len(things)}", bottom, _SAME_PLACE), kind=ANY_KIND))
 
-    for k in np.flatnonzero(np.diff(trajectory.gripper)) + 1:
+    for k in (np.flatnonzero(np.diff(trajectory.gripper)) + 1).tolist():
         earlier, carried = tracker.world, tracker.world.held
         tracker.update(trajectory[done : k + 1])
         if carried:

@@ -9,7 +9,7 @@ down_revision = None
 
 def upgrade() -> None:
     for name in ("demonstrations", "skills", "plans", "runs"):
-        listed = [
+        listed: list[sa.schema.SchemaItem] = [
             sa.Column("summary", sa.LargeBinary, nullable=False),
             sa.Column("by_robot", sa.Boolean, nullable=False),
         ]

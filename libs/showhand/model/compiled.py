@@ -1,0 +1,14 @@
+"""How hot loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def compiled(function: F) -> F:
+    """Compiles on first use, keeps the result on disk, and lets other threads run meanwhile."""
+    dispatcher: F = njit(cache=True, nogil=True)(function)
+    return dispatcher
