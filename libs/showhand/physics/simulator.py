@@ -21,7 +21,7 @@ from showhand.physics.loose_material import LooseMaterial
 RATE_HZ = 240
 _WATCH_EVERY = 3
 """Ticks between looks at contacts and at the scoop."""
-_GRIP_FORCE = 40.0
+_GRIP_FORCE = 20.0
 _FINGER_SPEED = 0.06
 _PRESSING = 0.01
 """Newtons from which a contact counts."""
@@ -33,7 +33,9 @@ class Simulator:
         self._on = {"physicsClientId": self._client}
         self._scene, self._ticks, self._closing = scene, 0, False
         pb.setGravity(0, 0, -9.81, **self._on)
-        pb.setPhysicsEngineParameter(fixedTimeStep=1 / RATE_HZ, deterministicOverlappingPairs=1, **self._on)
+        pb.setPhysicsEngineParameter(
+            fixedTimeStep=1 / RATE_HZ, contactERP=0.4, deterministicOverlappingPairs=1, **self._on
+        )
         self._load_arm(profile)
         self._bodies = {thing.name: self._add_object(thing) for thing in scene.objects if solids_of(thing)}
         self._names = {body: name for name, body in self._bodies.items()}
@@ -42,6 +44,8 @@ class Simulator:
         self._loose = LooseMaterial(scene)
         self._hits: dict[str, None] = {}
         self._held: int | None = None
+        self._gripped: set[int] = set()
+        """The bodies that the fingers have pressed since they were last wide open."""
         self.command(profile.home, np.zeros_like(profile.home))
         self.grip(closed=False)
 
@@ -62,6 +66,9 @@ class Simulator:
     def grip(self, closed: bool) -> None:
         self._closing = closed
         for finger in self._fingers:
+            # Anchored contacts keep an object from creeping, but their normals do not turn with the hand, and after
+            # half a turn they lock the fingers. Setting a link's filter drops its contacts.
+            pb.setCollisionFilterGroupMask(self._arm, finger, 1, -1, **self._on)
             goal = 0.0 if closed else GRIPPER_OPENING / 2
             pb.setJointMotorControl2(
                 self._arm, finger, pb.POSITION_CONTROL, goal, force=_GRIP_FORCE, maxVelocity=_FINGER_SPEED, **self._on
@@ -124,7 +131,7 @@ class Simulator:
             pb.resetJointState(self._arm, joint, angle, **self._on)
         for finger in self._fingers:
             pb.resetJointState(self._arm, finger, GRIPPER_OPENING / 2, **self._on)
-            pb.changeDynamics(self._arm, finger, lateralFriction=1.5, frictionAnchor=1, **self._on)
+            pb.changeDynamics(self._arm, finger, lateralFriction=1.5, spinningFriction=0.005, frictionAnchor=1, **self._on)
         if self._fingers:
             left, right = self._fingers
             zero = (0, 0, 0)
@@ -195,10 +202,13 @@ class Simulator:
         return [(point[3], point[2], abs(point[7][2])) for point in points if point[9] > _PRESSING]
 
     def _watch_contacts(self) -> None:
-        """Notes every hit. Fingers may press an object as they close, and a held object may be stood on something."""
+        """Notes every hit. Fingers may press an object until they are open again, and may stand it on something."""
         pinched: dict[int, set[int]] = {}
+        if self._gripped and not self._closing and (self.finger_gap() or 0) > GRIPPER_OPENING - 0.001:
+            self._gripped.clear()
         for link, body, _ in self._pressing(self._arm):
-            if link in self._fingers and body in self._movable and (self._closing or body == self._held):
+            if link in self._fingers and body in self._movable and (self._closing or body in self._gripped):
+                self._gripped.add(body)
                 pinched.setdefault(body, set()).add(link)
             else:
                 part = "the tool" if link >= self._tool else self._link_names[link]
