@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from showhand.cli.options import Json, Mapping, SceneFile, Seed, open_lab
+from showhand.cli.options import Json, Mapping, SceneFile, Seed, listing, open_lab
 from showhand.cli.output import emit, note, table, writing
 from showhand.model.errors import InvalidInput, NotFound, Refused
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from showhand.model.demonstration import DemonstrationSummary
 
 Stored = Annotated[str, typer.Argument(metavar="ID", help="A demonstration's id or name.")]
-demos = typer.Typer(help="List stored demonstrations, or show one.")
 
 
 def record(
@@ -57,7 +56,7 @@ def import_(
     scene: SceneFile = None,
     as_json: Json = False,
 ) -> None:
-    """Store recordings from files, each under its file's name: all of them, or none."""
+    """Store recordings from files. Each takes its file's name, and one bad file stores none."""
     from showhand.client import FieldMap, read_recording, read_scene
     from showhand.model.demonstration import Demonstration
     from showhand.model.world import World
@@ -107,18 +106,14 @@ def segment(
     emit(as_json, {"boundaries": cuts}, [f"{cut:.3f} s" for cut in cuts] or ["one movement, with no cuts"])
 
 
-@demos.callback(invoke_without_command=True)
-def _list_by_default(context: typer.Context, as_json: Json = False) -> None:
-    if context.invoked_subcommand is None:
-        list_demos(as_json)
-
-
-@demos.command("list")
 def list_demos(as_json: Json = False) -> None:
     """List demonstrations, newest first."""
     with open_lab() as lab:
         summaries = lab.demonstrations()
     _emit_summaries(as_json, summaries)
+
+
+demos = listing("List stored demonstrations, or show one.", list_demos)
 
 
 @demos.command("show")

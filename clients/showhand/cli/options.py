@@ -1,6 +1,6 @@
 """Options that several commands share, and their connection to the backend."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,6 +19,21 @@ Mapping = Annotated[
     list[str] | None,
     typer.Option("--map", metavar="KEY=VALUE", help="How to read the file, such as rate=30. May be repeated."),
 ]
+
+
+def listing(title: str, list_all: Callable[[bool], None]) -> typer.Typer:
+    """A group of commands that has `list`, and lists when it is given none. `--json` may stand before a command."""
+    group = typer.Typer(help=title)
+    group.command("list")(list_all)
+
+    @group.callback(invoke_without_command=True)
+    def by_default(context: typer.Context, as_json: Json = False) -> None:
+        if context.invoked_subcommand is None:
+            list_all(as_json)
+        else:
+            context.default_map = {context.invoked_subcommand: {"as_json": as_json}}
+
+    return group
 
 
 @contextmanager

@@ -6,13 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from showhand.cli.options import Json, Seed, open_lab
+from showhand.cli.options import Json, Seed, listing, open_lab
 from showhand.cli.output import emit
 
 if TYPE_CHECKING:
     from showhand.model.skill import Skill
-
-skills = typer.Typer(help="List skills, or show one.")
 
 
 def learn(
@@ -26,18 +24,14 @@ def learn(
     _emit_skills(as_json, learned)
 
 
-@skills.callback(invoke_without_command=True)
-def _list_by_default(context: typer.Context, as_json: Json = False) -> None:
-    if context.invoked_subcommand is None:
-        list_skills(as_json)
-
-
-@skills.command("list")
 def list_skills(as_json: Json = False) -> None:
     """List skills, newest first."""
     with open_lab() as lab:
         stored = lab.skills()
     _emit_skills(as_json, stored)
+
+
+skills = listing("List skills, or show one.", list_skills)
 
 
 @skills.command("show")

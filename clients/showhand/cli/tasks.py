@@ -64,6 +64,8 @@ def run(
         "objects": {t.name: {"position": t.pose_in_world.position.tolist(), "contents": t.contents} for t in things},
     }
     lines = [*_steps(made), f"{outcome.status}: {outcome.reason}".removesuffix(": ")]
+    if outcome.recording_id:
+        lines.append(f"the arm's motion is stored as {outcome.recording_id}, which `showhand export` writes out")
     if verdict:
         lines.append(f"the simulator's judge found: {'; '.join(verdict.faults or verdict.findings)}")
     emit(as_json, document, lines)

@@ -35,7 +35,7 @@ class Arm:
         for joint in robot.findall("joint"):
             in_last_joint @= urdf.origin_of(joint)
             if joint in moving:
-                z_to_axis = _turning_z_to(urdf.axis_of(joint))
+                z_to_axis = Pose(np.zeros(3), quaternions.turning(np.array([0.0, 0.0, 1.0]), urdf.axis_of(joint)))
                 origins.append((in_last_joint @ z_to_axis).matrix())
                 in_last_joint = z_to_axis.inverse()
             self._links[urdf.child_of(joint)] = (len(origins) - 1, in_last_joint)
@@ -103,9 +103,3 @@ def arm_with(name: str, tool: Tool) -> Arm:
 def _require_reached(errors: Array) -> None:
     if np.abs(errors).max() > 1e-4:
         raise OutOfReach(float(np.linalg.norm(errors[:, :3], axis=1).max()))
-
-
-def _turning_z_to(axis: Array) -> Pose:
-    x, y, z = axis / np.linalg.norm(axis)
-    quat = quaternions.normalized(np.array([-y, x, 0, 1 + z])) if z > -1 + 1e-9 else quaternions.POINTING_DOWN
-    return Pose(np.zeros(3), quat)

@@ -46,6 +46,14 @@ def to_rotvec(quat: Array) -> Array:
     return rotvec
 
 
+def turning(start: Array, end: Array) -> Array:
+    """The shortest rotation from one direction to another. For one pair."""
+    start, end = normalized(start), normalized(end)
+    if start @ end > -1 + 1e-9:
+        return normalized(np.append(np.cross(start, end), 1 + start @ end))
+    return normalized(np.append(np.cross(start, np.eye(3)[np.abs(start).argmin()]), 0))
+
+
 def about_z(angle: ArrayLike) -> Array:
     return from_rotvec(np.multiply.outer(angle, [0.0, 0.0, 1.0]))
 

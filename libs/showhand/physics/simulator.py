@@ -131,7 +131,9 @@ class Simulator:
             pb.resetJointState(self._arm, joint, angle, **self._on)
         for finger in self._fingers:
             pb.resetJointState(self._arm, finger, GRIPPER_OPENING / 2, **self._on)
-            pb.changeDynamics(self._arm, finger, lateralFriction=1.5, spinningFriction=0.005, frictionAnchor=1, **self._on)
+            pb.changeDynamics(
+                self._arm, finger, lateralFriction=1.5, spinningFriction=0.005, frictionAnchor=1, **self._on
+            )
         if self._fingers:
             left, right = self._fingers
             zero = (0, 0, 0)

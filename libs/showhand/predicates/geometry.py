@@ -9,6 +9,7 @@ from showhand.model.scene import WALL, Scene, SceneObject, Shape, Tool
 from showhand.model.world import World
 
 LEVEL_WITHIN = np.radians(15)
+_FOOTING_WITHIN = 0.004
 
 
 def beyond_outline(thing: SceneObject, points: Array) -> Array:
@@ -25,6 +26,16 @@ def gap_to(thing: SceneObject, point: Array) -> float:
     """How far a point lies outside the object, taken as solid. Negative inside."""
     above_middle = point[2] - thing.pose_in_world.position[2] - thing.height / 2
     return float(max(beyond_outline(thing, point), abs(above_middle) - thing.height / 2))
+
+
+def has_footing(point: Array, scene: Scene) -> bool:
+    """Whether the table, an object's top or a container's floor is at this point, so that something can stand there."""
+    heights = [
+        thing.above_bottom(WALL if thing.shape is Shape.CONTAINER else thing.height)[2]
+        for thing in scene.objects
+        if thing.shape is not Shape.SPOT and beyond_outline(thing, point) < 0
+    ]
+    return any(abs(point[2] - height) < _FOOTING_WITHIN for height in [0.0, *heights])
 
 
 def surface_height(container: SceneObject, tool: Tool) -> float:

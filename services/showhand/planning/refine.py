@@ -16,7 +16,7 @@ from showhand.model.errors import NoPlan
 from showhand.model.facts import LEVEL
 from showhand.model.plan import Motion, Step
 from showhand.model.pose import Pose
-from showhand.model.scene import GRIPPER_OPENING, ToolKind
+from showhand.model.scene import GRIPPER_OPENING, TABLE, Shape, ToolKind
 from showhand.model.skill import Grip
 from showhand.model.trajectory import Trajectory
 from showhand.model.world import World
@@ -54,6 +54,10 @@ class Refiner:
         if action.skill.does(Grip.CLOSE) and before.finger_gap < GRIPPER_OPENING - 0.002:
             opening = [Motion(np.zeros(1), before.joints[None], Grip.OPEN)]
             before = replace(before, gripper=GRIPPER_OPENING)
+        if action.skill.does(Grip.OPEN) and action.anchor != TABLE:
+            place = before.scene[action.anchor]
+            if place.shape is Shape.SPOT and not geometry.has_footing(place.top_in_world, before.scene):
+                raise NoPlan(f"there is no surface at {place.name} to set anything on")
         route, work, self.world = self._first_fit(action, before)
         self._works[action] = work
         if before.held or self.world.held:

@@ -21,6 +21,7 @@ _CLOSE_IN = 0.11
 """What is kept of a motion, around its key, where its outer part does not fit."""
 _DEEPER = (0.012, 0.024)
 _ROOM_ON_TABLE = 0.07
+_SLANT_UNMEANT = np.radians(45)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +48,18 @@ def key_frames(skill: Skill, anchor: str, world: World, base: Pose, random: np.r
 
 
 def laid_out(skill: Skill, variant: list[Stroke], key_in_world: Pose, world: World) -> list[Stroke]:
-    """A variant's strokes in the world. What is put down lands upright on the key, however it is held."""
+    """A variant's strokes in the world.
+
+    Fingers close level with each other, as slanted ones would tip the object. What is put down lands upright on the
+    key, however it is held.
+    """
     righting = quaternions.IDENTITY
-    if skill.does(Grip.OPEN) and world.held:
+    if skill.does(Grip.CLOSE):
+        tool = key_in_world @ next(stroke for stroke in variant if stroke.then is Grip.CLOSE).poses[-1]
+        across = quaternions.rotate(tool.quat_xyzw, [0, 1, 0])
+        if abs(across[2]) < np.sin(_SLANT_UNMEANT):
+            righting = quaternions.turning(across, across * [1, 1, 0])
+    elif skill.does(Grip.OPEN) and world.held:
         tool = key_in_world @ next(stroke for stroke in variant if stroke.then is Grip.OPEN).poses[-1]
         carried = (tool @ world.held_in_tool).quat_xyzw
         righting = quaternions.multiply(quaternions.about_z(quaternions.yaw(carried)), quaternions.inverse(carried))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from showhand.model import quaternions
-from showhand.model.arrays import Array
+from showhand.model.arrays import Array, Mask
 from showhand.model.demonstration import Demonstration
 from showhand.model.errors import InvalidInput
 from showhand.model.pose import Pose
@@ -33,9 +33,17 @@ def setting_of(demonstration: Demonstration) -> tuple[World, Trajectory]:
         closed[:] = True
     trajectory = replace(trajectory, gripper=np.where(closed, GRIPPER_OPENING / 2, GRIPPER_OPENING))
     if start is None:
-        trajectory = replace(trajectory, objects={})
+        trajectory = _with_z_out_of_the_gripper(replace(trajectory, objects={}), closed)
         start = World(_imagined_scene(trajectory))
     return replace(start, gripper=GRIPPER_OPENING / (1 + closed[0])), trajectory
+
+
+def _with_z_out_of_the_gripper(trajectory: Trajectory, closed: Mask) -> Trajectory:
+    """Nothing is picked off a table from beneath, so a z axis that points up at the grasp points into the wrist."""
+    quats = trajectory.tool_in_world.quat_xyzw
+    if quaternions.rotate(quats[closed.argmax()], [0, 0, 1])[2] < np.cos(np.pi / 4):
+        return trajectory
+    return replace(trajectory, quats_xyzw=quaternions.multiply(quats, quaternions.POINTING_DOWN))
 
 
 def _imagined_scene(trajectory: Trajectory) -> Scene:
