@@ -30,8 +30,8 @@ def demo(
     loaded = read_lesson(lesson)
     if arm:
         arm_profile(arm)
-    with writing(report):
-        TemporaryFile(dir=report.parent).close()
+    with writing(report), report.open("a") if report.exists() else TemporaryFile(dir=report.parent):
+        pass
     with open_lab(log_progress=True, arm=arm) as lab:
         result = lab.run_lesson(loaded, seed=seed)
         with writing(report):

@@ -11,7 +11,7 @@ from showhand.cli import demonstrations, lessons, skills, stack, tasks
 from showhand.cli.output import printable
 from showhand.model.errors import InvalidInput, NotFound, ShowhandError
 
-_ENDINGS = (signal.SIGINT, signal.SIGTERM)
+_ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 app = typer.Typer(
     help="Teach a lab's robots by showing them.",
@@ -55,7 +55,8 @@ def main() -> None:
     # The matrices here are small, and idle BLAS threads would spin on the core that the servo needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for ending in _ENDINGS:
-        signal.signal(ending, _wind_up)
+        if signal.getsignal(ending) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, _wind_up)
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="showhand", standalone_mode=False))
     except KeyboardInterrupt:

@@ -76,6 +76,10 @@ class GatewayClient:
     def move(self, lease_id: str, motions: Sequence[Motion]) -> None:
         self._driver.call("Move", lease_id=lease_id, motions=motions, timeout=None)
 
+    def move_for(self, caller: grpc.ServicerContext, lease_id: str, motions: Sequence[Motion]) -> None:
+        """Moves on behalf of a call that is being served. The arm brakes if that caller goes away."""
+        self._driver.call_for(caller, "Move", lease_id=lease_id, motions=motions)
+
     def set_guiding(self, lease_id: str, guiding: bool) -> None:
         self._driver.call("SetGuiding", lease_id=lease_id, guiding=guiding)
 

@@ -1,7 +1,7 @@
 """Calls to one service, with model values in and typed errors out."""
 
 from collections.abc import Callable, Generator, Iterable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 from uuid import uuid4
 
@@ -9,6 +9,7 @@ import grpc
 from google.protobuf.descriptor import ServiceDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
+from showhand.model.errors import Interrupted
 from showhand.rpc.convert import pack
 from showhand.rpc.status import typed_errors
 
@@ -39,6 +40,17 @@ class Remote:
         request_type, rpc = self._method(method, self._channel.unary_unary)
         with typed_errors():
             return rpc(pack(request_type, **fields), timeout=timeout)
+
+    def call_for(self, caller: grpc.ServicerContext, method: str, /, **fields: Any) -> Any:
+        """A call made on behalf of one that is being served, and cancelled as soon as that one ends."""
+        if caller.is_active():
+            request_type, rpc = self._method(method, self._channel.unary_unary)
+            outcome = rpc.future(pack(request_type, **fields))
+            if not caller.add_callback(outcome.cancel):
+                outcome.cancel()
+            with suppress(grpc.FutureCancelledError), typed_errors():
+                return outcome.result()
+        raise Interrupted("the caller cancelled")
 
     def send(self, method: str, requests: Iterable[Mapping[str, Any]]) -> Any:
         request_type, rpc = self._method(method, self._channel.stream_unary)

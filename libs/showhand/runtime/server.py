@@ -61,7 +61,7 @@ class Server:
 
     def close(self) -> None:
         self._host.before_stop.close()
-        self._server.stop(grace=None).wait()
+        self._server.stop(grace=0.2).wait()  # with no grace at all, gRPC logs the goodbye as an error
         self._workers.shutdown(cancel_futures=True)
         self._host.after_stop.close()
         self._host.channel.close()

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import grpc
+
 from showhand.kinematics.arm import arm_with
 from showhand.model.errors import InvalidInput
 from showhand.model.plan import Plan, Run
@@ -35,8 +37,8 @@ class PlanningServicer:
     def MakePlan(self, request: pb.MakePlanRequest, _: object) -> Iterator[pb.MakePlanResponse]:
         return stream_job(pb.MakePlanResponse, lambda progress: {"plan": self._plan(request, progress)})
 
-    def RunPlan(self, request: pb.RunPlanRequest, _: object) -> Iterator[pb.RunPlanResponse]:
-        return stream_job(pb.RunPlanResponse, lambda progress: {"run": self._run(request, progress)})
+    def RunPlan(self, request: pb.RunPlanRequest, call: grpc.ServicerContext) -> Iterator[pb.RunPlanResponse]:
+        return stream_job(pb.RunPlanResponse, lambda progress: {"run": self._run(request, call, progress)})
 
     def _plan(self, request: pb.MakePlanRequest, progress: Progress) -> Plan:
         world = World(unpack(Scene, request.scene)) if request.HasField("scene") else self._gateway.observe()
@@ -46,10 +48,11 @@ class PlanningServicer:
         plan = make_plan(request.goal, world, skills, self._arm, request.seed, progress)
         return self._store.save_plan(request.request_id, plan)
 
-    def _run(self, request: pb.RunPlanRequest, progress: Progress) -> Run:
+    def _run(self, request: pb.RunPlanRequest, call: grpc.ServicerContext, progress: Progress) -> Run:
         plan = self._store.plan(request.plan_id)
         require_as_planned(plan, self._gateway.state().arm, self._gateway.observe())
+        move = partial(self._gateway.move_for, call, request.lease_id)
         with self._gateway.recording(request.lease_id, plan.goal, by_robot=True) as recording:
-            run = supervise(plan, partial(self._gateway.move, request.lease_id), self._gateway.observe, progress)
+            run = supervise(plan, move, self._gateway.observe, progress)
         recording_id = recording.stored.id if recording.stored else ""
         return self._store.save_run(new_request_id(), replace(run, recording_id=recording_id))

@@ -34,10 +34,19 @@ class Classroom:
         return judge(parse_goal(goal, truth.world.scene, lab_predicates()), truth)
 
     def teach(self, lesson: Lesson, seed: int, progress: Progress) -> list[DemonstrationSummary]:
+        """Every take but the first is practised beforehand, so that one that cannot be shown leaves none stored."""
         random = np.random.default_rng(seed)
         scene = rearranged(lesson.scene, lesson.layout, lesson.layout.vary, random)
+        takes, stored = [(take, _draw(random), _draw(random)) for take in lesson.takes], []
         with self._gateway.lease(f"the lesson {lesson.name}") as lease:
-            return [self._show(lesson, take, scene, lease, random, progress) for take in lesson.takes]
+            self._gateway.set_guiding(lease, True)
+            for take, noise, hand in takes[1:]:
+                self._simulated.reset(lease, scene, noise)
+                self._show(lesson, take, hand, progress)
+            for take, noise, hand in takes:
+                self._simulated.reset(lease, scene, noise)
+                stored.append(self._record(lesson, take, hand, lease, progress))
+        return stored
 
     def run(self, lesson: Lesson, seed: int, progress: Progress) -> LessonResult:
         """Every task is laid out and read first, so that a bad one fails before anything is stored."""
@@ -58,26 +67,25 @@ class Classroom:
                 progress(f"task {number}/{len(scenes)}, {task.name}: {outcome}")
         return LessonResult(lesson.name, self._gateway.state().arm, seed, ids, tuple(skills), tuple(results))
 
-    def _show(
-        self, lesson: Lesson, take: Take, scene: Scene, lease: str, random: np.random.Generator, progress: Progress
-    ) -> DemonstrationSummary:
-        arm, noise = arm_with(self._gateway.state().arm, scene.tool), _draw(random)
-        self._simulated.reset(lease, scene, noise)
-        self._gateway.set_guiding(lease, True)
-        with self._gateway.recording(lease, take.name) as recording:
+    def _show(self, lesson: Lesson, take: Take, seed: int, progress: Progress) -> None:
+        world, random = self._simulated.truth().world, np.random.default_rng(seed)
+        arm = arm_with(self._gateway.state().arm, world.scene.tool)
+        for act in take.acts:
             try:
-                for act in take.acts:
-                    world = self._simulated.truth().world
-                    self._simulated.guide(perform(lesson.gestures[act.gesture], act.target, world, arm, random))
-                    if (truth := self._simulated.truth()).hits or truth.spilled:
-                        raise InvalidInput(truth.hits[0] if truth.hits else "it spilled")
-                    progress(STILL_WORKING)
+                self._simulated.guide(perform(lesson.gestures[act.gesture], act.target, world, arm, random))
+                if (truth := self._simulated.truth()).hits or truth.spilled:
+                    raise InvalidInput(truth.hits[0] if truth.hits else "it spilled")
             except (InvalidInput, Interrupted) as error:
-                recording.discard = True
-                raise type(error)(
-                    f"the teacher cannot show {take.name!r}, at '{act.gesture} {act.target}': {error}"
-                ) from None
-        self._gateway.set_guiding(lease, False)
+                where = f"{take.name!r}, at '{act.gesture} {act.target}'"
+                raise type(error)(f"the teacher cannot show {where}: {error}") from None
+            world = truth.world
+            progress(STILL_WORKING)
+
+    def _record(self, lesson: Lesson, take: Take, seed: int, lease: str, progress: Progress) -> DemonstrationSummary:
+        with self._gateway.recording(lease, take.name) as recording:
+            recording.discard = True
+            self._show(lesson, take, seed, progress)
+            recording.discard = False
         assert recording.stored is not None
         progress(f"recorded {take.name}: {recording.stored.duration:.0f} s")
         return recording.stored

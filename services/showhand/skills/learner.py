@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from showhand import dmp, segmentation
 from showhand.model.demonstration import Demonstration
 from showhand.model.errors import InvalidInput
@@ -39,6 +41,11 @@ def _episodes(demonstration: Demonstration, cuts: Sequence[float]) -> list[Episo
     try:
         if episodes := episodes_of(demonstration, cuts):
             return episodes
+        trajectory = demonstration.trajectory
+        if demonstration.start and (closed := np.flatnonzero(np.diff(trajectory.gripper_closed() * 1) > 0)).size:
+            when = trajectory.times[closed[0]] - trajectory.times[0]
+            where = ", ".join(f"{metres:.3f}" for metres in trajectory.tool_in_world.position[closed[0]])
+            raise InvalidInput(f"the gripper closes at {when:.1f} s, at ({where}), where the scene has nothing to take")
         raise InvalidInput("nothing is taken up or put down in it")
     except InvalidInput as error:
         raise InvalidInput(f"cannot learn from {demonstration.id or demonstration.name}: {error}") from None

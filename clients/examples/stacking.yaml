@@ -1,4 +1,4 @@
-# A lesson unlike soil: a gripper, and objects that move.
+# A lesson with a gripper: showhand demo clients/examples/stacking.yaml
 scene:
   objects:
     red: {kind: block, shape: box, size: [0.04, 0.04, 0.04], position: [0.45, -0.25]}

@@ -1,0 +1,67 @@
+"""Scenes and recordings for tests."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from benchmarks.figures import SHARED_DATA
+from showhand.model import quaternions
+from showhand.model.arrays import minimum_jerk
+from showhand.model.demonstration import Demonstration
+from showhand.model.pose import Pose
+from showhand.model.scene import Scene, SceneObject, Shape, Tool, ToolKind, spot
+from showhand.model.trajectory import Trajectory
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "clients" / "examples"
+SCOOP = Tool(ToolKind.SCOOP)
+needs_public_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason=f"no public recordings in {SHARED_DATA}")
+
+
+def block(name, x, y, z=0.0, size=(0.04, 0.04, 0.04), yaw=0.0, **more):
+    return SceneObject(name, "block", Shape.BOX, np.array(size), Pose.upright([x, y, z], yaw), **more)
+
+
+def jar(name, x, y, **contents):
+    size, pose = np.array([0.17, 0.17, 0.08]), Pose.upright([x, y, 0])
+    return SceneObject(name, "jar", Shape.CONTAINER, size, pose, fixed=True, contents=contents)
+
+
+def mark(name, x, y, z=0.0):
+    return spot(name, np.array([x, y, z]))
+
+
+def scene(*things, tool=None):
+    return Scene("test", tool or Tool(), things)
+
+
+def kitchen():
+    return scene(jar("bag", 0.45, 0.2, rice=45), jar("pan", 0.45, -0.2), tool=SCOOP)
+
+
+def strokes(*stops):
+    """A second's move to each (x, y, z, degrees of pitch, gripper gap), at 30 Hz."""
+    stops = np.array(stops, dtype=float)
+    times = np.arange(30 * (len(stops) - 1) + 1) / 30
+    leg = np.minimum(times.astype(int), len(stops) - 2)
+    rows = stops[leg] + minimum_jerk(times - leg)[:, None] * (stops[leg + 1] - stops[leg])
+    pitches = quaternions.from_rotvec(np.outer(np.radians(rows[:, 3]), [0, 1, 0]))
+    return Trajectory(times, rows[:, :3], quaternions.multiply(pitches, quaternions.POINTING_DOWN), rows[:, 4])
+
+
+def carrying(pitch_on_the_way=0):
+    """Picks something up at (0.5, -0.25) and sets it down at (0.45, 0.3)."""
+    trajectory = strokes(
+        (0.4, 0, 0.35, 0, 0.08),
+        (0.5, -0.25, 0.15, 0, 0.08),
+        (0.5, -0.25, 0.02, 0, 0.08),
+        (0.5, -0.25, 0.02, 0, 0.04),
+        (0.5, -0.25, 0.15, 0, 0.04),
+        (0.5, -0.05, 0.25, pitch_on_the_way, 0.04),
+        (0.45, 0.3, 0.15, 0, 0.04),
+        (0.45, 0.3, 0.02, 0, 0.04),
+        (0.45, 0.3, 0.02, 0, 0.08),
+        (0.45, 0.3, 0.2, 0, 0.08),
+    )
+    return Demonstration("carrying", trajectory)

@@ -1,0 +1,92 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from showhand.model.errors import NoPlan, Refused
+from showhand.model.plan import RunStatus
+from showhand.model.world import World
+from showhand.planning.planner import make_plan
+from showhand.planning.supervisor import supervise
+from tests.factories import block, carrying, jar, kitchen, mark, scene
+
+A, X = block("a", 0.45, -0.25, yaw=0.5), mark("x", 0.45, 0.25)
+
+
+@pytest.fixture(scope="module")
+def skills(lab):
+    return lab.learn(lab.add(carrying())[0].id)
+
+
+@pytest.mark.parametrize(
+    ("things", "goal", "steps"),
+    [
+        ([X, block("wall", 0.5, 0, size=(0.4, 0.03, 0.3), fixed=True)], "on(a, x)", 2),
+        ([block("shelf", 0.45, 0.25, size=(0.2, 0.2, 0.15), fixed=True)], "on(a, 0.45, 0.25, 0.15)", 2),
+        ([X, block("lid", 0.45, -0.25, 0.04)], "on(a, x)", 4),
+        ([X, block("squatter", 0.45, 0.25)], "on(a, x)", 4),
+        ([block("b", 0.45, -0.25, 0.04), block("c", 0.45, -0.25, 0.08)], "on(a, b) and on(b, c)", 6),
+        ([], "on(a, table)", 0),
+    ],
+    ids=["wall", "shelf", "covered", "occupied", "reversed tower", "done already"],
+)
+def test_one_shown_move_solves_other_tasks(lab, skills, things, goal, steps):
+    lab.set_scene(scene(A, *things))
+    run = lab.run(lab.plan(goal))
+    assert (run.status, run.steps_done, lab.judge(goal).faults) == (RunStatus.SUCCEEDED, steps, ())
+    assert lab.store.run(run.id) == run
+
+
+@pytest.mark.parametrize(
+    ("staged", "goal", "reason"),
+    [
+        (scene(A), "on(a, 1.2, 0)", r"\(1.2, 0\) is about \d\d cm out of reach"),
+        (scene(A), "on(a, 0.5, 0, 0.3)", r"no surface at \(0.5, 0, 0.3\)"),
+        (scene(replace(A, size=np.full(3, 0.1)), X), "on(a, x)", "a is 10.0 cm wide, too wide for the gripper"),
+        (scene(replace(A, fixed=True), X), "on(a, x)", "a is fixed in place"),
+        (scene(A, jar("pan", 0.4, 0.3)), "in(a, pan)", r"no skill brings about in\(a, pan\)"),
+        (scene(A, block("b", 0.4, 0.3)), "on(a, b) and on(b, a)", "found no order of the skills"),
+        (kitchen(), "amount(pan, rice) = 1", "no skill has been learned with a scoop"),
+    ],
+)
+def test_no_plan_says_why(lab, skills, staged, goal, reason):
+    with pytest.raises(NoPlan, match=reason):
+        lab.plan(goal, scene=staged)
+
+
+def test_a_seed_repeats_its_plan(skills):
+    world = World(scene(A, X, block("lid", 0.45, -0.25, 0.04)))
+    plans = [make_plan("on(a, x)", world, skills, "panda", seed) for seed in (1, 1, 2)]
+    first, again, other = (np.vstack([m.joints for step in plan.steps for m in step.motions]) for plan in plans)
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+@pytest.mark.parametrize(
+    ("now", "difference"),
+    [
+        (scene(block("a", 0.45, -0.2, yaw=0.5), X), r"a has moved by \d\.\d cm"),
+        (scene(block("a", 0.45, -0.25), X), r"a has turned by \d\d degrees"),
+        (scene(A, X, block("new", 0.5, 0)), "only one of the two scenes has new"),
+    ],
+)
+def test_a_plan_for_another_world_moves_nothing(lab, skills, now, difference):
+    plan = lab.plan("on(a, x)", scene=scene(A, X))
+    lab.set_scene(now)
+    before = lab.gateway.state().sample.times[0]
+    with pytest.raises(Refused, match=difference):
+        lab.run(plan)
+    assert lab.gateway.state().sample.times[0] == before
+
+
+def test_a_load_that_slips_ends_the_run(lab, skills):
+    lab.set_scene(scene(replace(A, mass=20), X))
+    run = lab.run(lab.plan("on(a, x)"))
+    assert (run.status, run.steps_done) == (RunStatus.FAILED, 0)
+    assert run.reason.startswith("after pick(a, table)")
+
+
+def test_a_step_without_its_effect_is_the_last(skills):
+    plan, moves = make_plan("on(a, x)", World(scene(A, X)), skills, "panda"), []
+    run = supervise(plan, moves.append, lambda: plan.start, len)
+    assert (run.status, run.reason, len(moves)) == (RunStatus.FAILED, "after pick(a, table), held(a) does not hold", 1)

@@ -1,0 +1,59 @@
+import re
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from showhand.client import read_lesson
+from showhand.model.errors import InvalidInput
+from showhand.model.lesson import Gesture, Waypoint
+from showhand.simulation.layouts import MOVED_AT_LEAST, rearranged
+from tests.factories import ROOT
+
+SOIL, STACKING = read_lesson("soil"), read_lesson(ROOT / "clients" / "examples" / "stacking.yaml")
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_a_layout_lies_in_its_ring_with_room_and_moves_what_a_task_moves(seed):
+    random, layout, task = np.random.default_rng(seed), SOIL.layout, SOIL.tasks[-1]
+    taught = rearranged(SOIL.scene, layout, layout.vary, random)
+    tried = rearranged(taught, layout, task.move, random, at_least=MOVED_AT_LEAST, additions=task.add)
+    where = {thing.name: thing.pose_in_world.position for thing in tried.objects}
+    assert set(where) == {*taught.names, "post"}
+    assert all(layout.nearest <= np.linalg.norm(point) <= layout.farthest for point in where.values())
+    assert all(np.linalg.norm(where[name] - taught[name].pose_in_world.position) >= 0.15 for name in task.move)
+    for a, b in combinations(tried.objects, 2):
+        assert np.linalg.norm(where[a.name] - where[b.name]) >= a.radius + b.radius + layout.gap
+
+
+def test_a_lesson_with_a_gripper_needs_only_its_file(lab):
+    result = lab.run_lesson(STACKING, seed=0)
+    assert [(task.verdict.faults, task.run.status) for task in result.tasks] == [((), "succeeded")] * 3
+
+
+def test_a_seed_repeats_its_recording_and_another_seed_does_not(lab):
+    lesson = replace(SOIL, takes=SOIL.takes[1:2])
+    first, again, other = (lab.demonstration(lab.teach(lesson, seed=seed)[0].id).trajectory for seed in (3, 3, 4))
+    assert np.array_equal(first.joints, again.joints)
+    assert np.array_equal(first.objects["bowl"].position, again.objects["bowl"].position)
+    assert np.linalg.norm(first.objects["bowl"].position[0] - other.objects["bowl"].position[0]) > 0.02
+
+
+def test_a_lesson_that_cannot_be_shown_stores_none_of_its_takes(lab):
+    before, ramming = (
+        lab.demonstrations(),
+        Gesture((Waypoint(np.array([0, 0, 0.1])), Waypoint(np.array([0.118, 0, -0.015])))),
+    )
+    with pytest.raises(InvalidInput, match="the teacher cannot show 'tidy', at 'lower bin': "):
+        lab.teach(replace(STACKING, gestures={**STACKING.gestures, "lower": ramming}))
+    assert lab.demonstrations() == before
+
+
+def test_no_code_names_a_lessons_things():
+    names = {*SOIL.scene.names, *SOIL.scene.materials}
+    sources = [path for root in ("libs", "services") for path in (ROOT / root).rglob("*.py")]
+    assert len(sources) > 50
+    assert {path.name for path in sources if names & set(re.findall(r"\w+", path.read_text().lower()))} == set()
