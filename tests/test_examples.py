@@ -29,6 +29,14 @@ def test_the_readmes_commands_for_a_recording_move_the_block(showhand):
     assert "succeeded" in printed[-1]
 
 
+def test_the_manuals_scene_reads_and_its_lesson_is_solved(showhand):
+    examples = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "scenes.md").read_text(), re.DOTALL)
+    for name, text in zip(("scene.yaml", "lesson.yaml"), examples, strict=True):
+        (showhand.folder / name).write_text(text)
+    assert showhand.json("demo", "lesson.yaml")["tasks"][0]["solved"]
+    assert showhand.json("plan", "on(can, shelf)", "--scene", "scene.yaml")["steps"] == []
+
+
 def test_every_link_in_the_docs_leads_to_a_file():
     pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
     links = [page.parent / link for page in pages for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]

@@ -54,6 +54,12 @@ def test_a_labs_predicate_is_learned_and_an_unseen_outcome_is_only_assumed(showh
     assert run["objects"]["block"]["position"][1] > 0
 
 
+def test_a_lesson_leaves_a_real_arm_alone(showhand):
+    with connect(showhand.up()[1]) as lab:
+        assert "needs a simulated arm" in showhand.error("demo", status=1)
+        assert lab.gateway.state().sample.joints[0, 0] == 0
+
+
 def test_a_driver_that_cannot_start_says_why(showhand):
     assert showhand.error("up", "--driver", "unplugged", status=1).endswith("OSError: no arm answers")
     assert "unknown driver 'bnech'; did you mean 'bench'?" in showhand.error("up", "--driver", "bnech")

@@ -7,7 +7,7 @@ import numpy as np
 
 from showhand.kinematics.arm import arm_with
 from showhand.model.demonstration import DemonstrationSummary
-from showhand.model.errors import Interrupted, InvalidInput, NoPlan
+from showhand.model.errors import Interrupted, InvalidInput, NoPlan, Refused
 from showhand.model.goal import parse_goal
 from showhand.model.lesson import Lesson, LessonResult, Take, Task, TaskResult
 from showhand.model.scene import Scene
@@ -35,6 +35,8 @@ class Classroom:
 
     def teach(self, lesson: Lesson, seed: int, progress: Progress) -> list[DemonstrationSummary]:
         """Every take but the first is practised beforehand, so that one that cannot be shown leaves none stored."""
+        if not self._gateway.state().simulated:
+            raise Refused("a lesson needs a simulated arm, and this stack drives a real one")
         random = np.random.default_rng(seed)
         scene = rearranged(lesson.scene, lesson.layout, lesson.layout.vary, random)
         takes, stored = [(take, _draw(random), _draw(random)) for take in lesson.takes], []
