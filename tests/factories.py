@@ -12,6 +12,7 @@ from showhand.model.demonstration import Demonstration
 from showhand.model.pose import Pose
 from showhand.model.scene import Scene, SceneObject, Shape, Tool, ToolKind, spot
 from showhand.model.trajectory import Trajectory
+from showhand.model.world import World
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "clients" / "examples"
@@ -65,3 +66,9 @@ def carrying(pitch_on_the_way=0):
         (0.45, 0.3, 0.2, 0, 0.08),
     )
     return Demonstration("carrying", trajectory)
+
+
+def scooping_twice():
+    above, across = (0.45, 0.2, 0.2, 0, 0), (0.45, -0.2, 0.15)
+    round_trip = [above, (0.45, 0.2, 0.03, 0, 0), above, (*across, 0, 0), (*across, 65, 0), (*across, 0, 0)]
+    return Demonstration("twice", strokes(*round_trip * 2), World(kitchen()))

@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from showhand.client import read_recording
+from showhand.client import connect, read_recording
 from tests.factories import EXAMPLES
 
 BENCH, TAKE = EXAMPLES / "bench.yaml", EXAMPLES / "pick_place.csv"
@@ -56,11 +56,29 @@ def test_one_useless_demonstration_stores_no_skills(showhand):
         (["demo", "--report", "."], "cannot write ."),
         (["learn", "nothing"], "no demonstration has the id 'nothing'"),
         (["segment", "none.csv"], "none.csv: no such file"),
+        (["export", "any", "out.npz"], "ends in .csv"),
+        (["record", "--seconds", "inf"], "--seconds"),
+        (["record", "--seconds", "nan"], "--seconds"),
         (["frobnicate"], "No such command"),
     ],
 )
 def test_bad_input_exits_2_with_one_line(showhand, arguments, cause):
     assert cause in showhand.error(*arguments)
+
+
+def test_a_gripper_that_may_read_high_when_closed_is_asked_about(showhand):
+    rows = np.loadtxt(TAKE, delimiter=",", skiprows=1)
+    rows[:, 8] = (0.08 - rows[:, 8]) * 255 / 0.08
+    np.savetxt(showhand.folder / "take.csv", rows, delimiter=",", header=TAKE.read_text().split()[0], comments="")
+    assert "--map gripper_high=closed" in showhand.error("import", "take.csv")
+    showhand("import", "take.csv", "--map", "gripper_high=closed")
+    assert [skill["name"] for skill in showhand.json("learn", "take")["skills"]] == ["pick", "place"]
+
+
+def test_an_unknown_skill_leaves_the_simulator_as_it_was(showhand):
+    with connect(showhand.up()[1]) as lab:
+        assert "no skill has the id" in showhand.error("run", "held(block)", "--scene", BENCH, "--skill", "none")
+        assert lab.gateway.observe().scene.names == []
 
 
 def test_a_name_cannot_drive_the_terminal(showhand):

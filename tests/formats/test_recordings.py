@@ -129,11 +129,11 @@ def test_a_fault_is_one_line_with_its_cause_and_place(tmp_path: Path, content: s
 
 
 def test_a_path_that_is_no_file_is_refused(tmp_path: Path) -> None:
-    with pytest.raises(InvalidInput, match=r"^gone\.csv: No such file"):
+    with pytest.raises(InvalidInput, match=r"/gone\.csv: No such file"):
         read_recording(tmp_path / "gone.csv")
     with pytest.raises(InvalidInput, match=f"^{tmp_path.name}: expected a file, got a folder"):
         read_recording(tmp_path)
-    with pytest.raises(InvalidInput, match=r"^out\.csv: No such file"):
+    with pytest.raises(InvalidInput, match=r"/gone/out\.csv: No such file"):
         write_table(tmp_path / "gone/out.csv", Trajectory(np.zeros(1)))
 
 

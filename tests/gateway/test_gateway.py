@@ -70,6 +70,13 @@ def test_only_the_holder_moves_the_arm_and_a_refusal_names_them(lab, lease):
         lab.gateway.move(lease, [swing(1)])
 
 
+def test_a_scene_that_overlaps_the_arm_is_refused_and_the_old_one_stays(lab):
+    lab.set_scene(scene(block("a", 0.5, 0.3)))
+    with pytest.raises(InvalidInput, match="'crate' overlaps the arm"):
+        lab.set_scene(scene(block("crate", 0.4, 0, size=(0.3, 0.3, 0.7))))
+    assert lab.gateway.observe().scene.names == lab.simulated_arm.truth().world.scene.names == ["a"]
+
+
 def test_a_blocked_arm_gives_up(lab):
     lab.set_scene(scene(block("wall", 0.3, 0.35, size=(0.4, 0.1, 1), fixed=True)))
     with lab.gateway.lease("a test") as lease, pytest.raises(Interrupted, match="probably blocked"):

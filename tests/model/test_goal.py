@@ -1,6 +1,7 @@
 import re
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from showhand.model.errors import InvalidInput
 from showhand.model.facts import Amount, Fact
 from showhand.model.goal import parse_goal
+from showhand.model.scene import spot
 from tests.factories import block, jar, mark, scene
 
 SCENE = scene(block("cube", 0.4, 0), jar("pan", 0.4, 0.3, rice=3), mark("here", 0.5, -0.2))
@@ -25,6 +27,11 @@ def test_coordinates_become_a_place_unless_one_is_marked_there():
     assert parse_goal("on(cube, 0.5, -0.2)", SCENE).facts == (Fact("on", ("cube", "here")),)
 
 
+def test_a_wide_spot_does_not_loosen_a_goal_at_its_centre():
+    (place,) = parse_goal("on(cube, 0.5, 0)", SCENE.updated(spot("zone", np.array([0.5, 0, 0]), 0.1))).places
+    assert place.radius == 0.01
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -36,6 +43,8 @@ def test_coordinates_become_a_place_unless_one_is_marked_there():
         ("amount(pan, oats) = 1", "unknown material 'oats'"),
         ("amount(pan, rice) = 9999", "over 200 scoopfuls"),
         ("on(cube, here) and held(cube)", "held(cube) contradicts on(cube, here)"),
+        ("held(cube) and empty()", "empty() contradicts held(cube)"),
+        ("clear(here) and on(cube, here)", "on(cube, here) contradicts clear(here)"),
         ("on(cube, cube)", "cannot be on itself"),
         ("on(cube, nan, 0)", "expected a place as x, y"),
         ("on(cube, 500, 200)", "positions are in metres"),

@@ -5,10 +5,12 @@ import pytest
 
 from showhand.model.errors import NoPlan, Refused
 from showhand.model.plan import RunStatus
+from showhand.model.scene import spot
 from showhand.model.world import World
 from showhand.planning.planner import make_plan
 from showhand.planning.supervisor import supervise
-from tests.factories import block, carrying, jar, kitchen, mark, scene
+from showhand.skills import learn
+from tests.factories import block, carrying, jar, kitchen, mark, scene, scooping_twice
 
 A, X = block("a", 0.45, -0.25, yaw=0.5), mark("x", 0.45, 0.25)
 
@@ -26,9 +28,13 @@ def skills(lab):
         ([X, block("lid", 0.45, -0.25, 0.04)], "on(a, x)", 4),
         ([X, block("squatter", 0.45, 0.25)], "on(a, x)", 4),
         ([block("b", 0.45, -0.25, 0.04), block("c", 0.45, -0.25, 0.08)], "on(a, b) and on(b, c)", 6),
-        ([], "on(a, table)", 0),
+        ([block("mat", 0.45, 0.25, size=(0.1, 0.1, 0.008))], "on(a, 0.45, 0.25, 0.008)", 2),
+        ([block("b", 0.45, 0.25), mark("top", 0.45, 0.25, 0.04)], "on(a, b)", 2),
+        ([block("b", 0.45, 0.25), block("c", 0.45, 0.25, 0.04), mark("top", 0.45, 0.25, 0.04)], "clear(b)", 1),
+        ([spot("zone", np.array([0.5, -0.2, 0]), 0.1)], "on(a, 0.5, -0.2)", 2),
+        ([mark("here", 0.45, -0.25)], "on(a, table)", 0),
     ],
-    ids=["wall", "shelf", "covered", "occupied", "reversed tower", "done already"],
+    ids=["wall", "shelf", "covered", "occupied", "reversed tower", "mat", "marked", "clear", "zone", "done already"],
 )
 def test_one_shown_move_solves_other_tasks(lab, skills, things, goal, steps):
     lab.set_scene(scene(A, *things))
@@ -46,12 +52,32 @@ def test_one_shown_move_solves_other_tasks(lab, skills, things, goal, steps):
         (scene(replace(A, fixed=True), X), "on(a, x)", "a is fixed in place"),
         (scene(A, jar("pan", 0.4, 0.3)), "in(a, pan)", r"no skill brings about in\(a, pan\)"),
         (scene(A, block("b", 0.4, 0.3)), "on(a, b) and on(b, a)", "found no order of the skills"),
+        (scene(block("a", 0.45, 0, size=(0.04, 0.04, 0.005)), X), "on(a, x)", "a is 5.0 mm high, too thin"),
+        (scene(jar("pan", 0.4, 0.3), block("a", 0.4, 0.3, 0.005)), "on(a, table)", "no skill takes a out of pan"),
+        (scene(A, block("b", 0.4, 0), block("c", 0.4, 0.3)), "on(a, c) and on(b, c)", "puts one thing on c"),
+        (scene(A, X, block("lamp", 0.41, 0, 0.5, fixed=True)), "on(a, x)", "touches something where it stands"),
         (kitchen(), "amount(pan, rice) = 1", "no skill has been learned with a scoop"),
     ],
 )
 def test_no_plan_says_why(lab, skills, staged, goal, reason):
     with pytest.raises(NoPlan, match=reason):
         lab.plan(goal, scene=staged)
+
+
+def test_a_scoop_takes_a_mixture_in_turn_and_says_what_it_cannot_get():
+    scooping = learn([scooping_twice()])
+
+    def loads(goal, **contents):
+        plan = make_plan(goal, World(kitchen().updated(jar("bag", 0.45, 0.2, **contents))), scooping, "panda")
+        return [step.arguments[0] for step in plan.steps[::2]]
+
+    assert loads("amount(pan, oats) = 2 and amount(pan, rice) = 2", oats=22, rice=23) == ["rice", "oats"] * 2
+    with pytest.raises(NoPlan, match="bag holds oats in a mixture"):
+        loads("amount(pan, oats) = 1", oats=10, rice=35)
+    with pytest.raises(NoPlan, match="cannot dip under the 8 scoopfuls that are left in bag"):
+        loads("amount(pan, rice) = 1", rice=8)
+    with pytest.raises(NoPlan, match="needs 50 scoopfuls of rice, and the scene holds 45"):
+        loads("amount(pan, rice) = 50", rice=45)
 
 
 def test_a_seed_repeats_its_plan(skills):

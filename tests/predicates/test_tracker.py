@@ -24,7 +24,13 @@ def after(start, samples):
 def test_what_lies_on_and_in_what_follows_from_geometry():
     things = block("a", 0.4, 0), block("b", 0.41, 0, 0.04), mark("x", 0.4, 0), jar("pan", 0, 0.5)
     world = World(scene(*things, block("c", 0.02, 0.5, 0.005), block("aloft", 0.6, 0, 0.2)))
-    assert facts(world) == {"on(a, x)", "on(b, a)", "on(pan, table)", "in(c, pan)"}
+    assert facts(world) == {"on(a, x)", "on(a, table)", "on(b, a)", "on(pan, table)", "in(c, pan)"}
+
+
+def test_a_spot_counts_only_at_the_level_that_it_marks():
+    mat, marks = block("mat", 0.4, 0, size=(0.1, 0.1, 0.006)), (mark("under", 0.4, 0), mark("upon", 0.4, 0, 0.006))
+    found = facts(World(scene(mat, block("a", 0.4, 0, 0.006), *marks)))
+    assert found == {"on(mat, table)", "on(mat, under)", "on(a, mat)", "on(a, upon)"}
 
 
 @pytest.mark.parametrize(
@@ -38,7 +44,7 @@ def test_the_tool_is_level_over_or_touching(height, pitch, expected):
 def test_an_unseen_object_goes_with_the_gripper_and_stays_where_it_is_left():
     start, samples = scene(block("a", 0.5, -0.25), mark("x", 0.45, 0.3)), carrying().trajectory
     assert facts(after(start, samples[:150])) == {"held(a)"}
-    assert facts(after(start, samples)) == {"on(a, x)"}
+    assert facts(after(start, samples)) == {"on(a, x)", "on(a, table)"}
 
 
 def test_fingers_that_close_beside_an_object_hold_nothing():
@@ -59,7 +65,7 @@ def test_noise_averages_out_dropouts_are_skipped_and_a_move_is_followed():
     idle, random = strokes(*[(0.3, 0, 0.4, 0, 0.08)] * 5), np.random.default_rng(0)
     seen = random.normal([0.5, 0.1, 0], 0.002, (len(idle), 3))
     seen[60:] += [0, 0.1, 0]
-    seen[::7] = np.nan
+    seen[::7], seen[::11] = np.nan, 1e6
     samples = replace(idle, objects={"a": Pose(seen, np.tile(quaternions.IDENTITY, (len(idle), 1)))})
     for count, y in ((60, 0.1), (len(idle), 0.2)):
         world = after(scene(block("a", 0.3, 0.3)), samples[:count])

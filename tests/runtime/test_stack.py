@@ -33,6 +33,20 @@ def test_up_serves_every_service_on_loopback_with_health_and_reflection(showhand
         assert [each.name for each in lab.demonstrations()] == ["pick_place"]
 
 
+def test_health_fails_when_the_servo_dies(showhand):
+    process, address = showhand.up()
+    psutil.Process(process.pid).children()[0].kill()
+    assert "the arm's driver has ended" in process.stderr.readline()
+    with open_channel(address) as channel:
+
+        def serving(name):
+            answer = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(service=name))
+            return answer.status == answer.SERVING
+
+        eventually(lambda: not serving("") and not serving("showhand.v1.DriverService"))
+        assert serving("showhand.v1.StoreService")
+
+
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_demo_that_is_ended_leaves_no_process_and_a_usable_folder(showhand, sent):
     process = showhand.start("demo")
@@ -66,6 +80,7 @@ def test_the_arm_halts_when_it_is_stopped_or_its_client_goes(showhand, how):
         eventually(lambda: lab.gateway.state().sample.times[0] > later)
         # By now an arm that had gone on would be down at the block.
         assert lab.gateway.state().sample.positions[0, 2] > 0.1
+    assert [each["name"] for each in showhand.json("demos", "runs")["demonstrations"]] == ["on(block, target)"]
     (servo,) = psutil.Process(stack.pid).children()
     stack.send_signal(signal.SIGINT)
     assert (stack.wait(30), ended(servo)) == (0, True)

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from showhand.client import read_lesson
 from showhand.model.errors import InvalidInput
-from showhand.model.lesson import Gesture, Waypoint
-from showhand.simulation.layouts import MOVED_AT_LEAST, rearranged
-from tests.factories import ROOT
+from showhand.model.lesson import Addition, Gesture, Task, Waypoint
+from showhand.simulation.layouts import MOVED_AT_LEAST, rearranged, taught_scene
+from tests.factories import ROOT, block
 
 SOIL, STACKING = read_lesson("soil"), read_lesson(ROOT / "clients" / "examples" / "stacking.yaml")
 
@@ -27,6 +27,14 @@ def test_a_layout_lies_in_its_ring_with_room_and_moves_what_a_task_moves(seed):
     assert all(np.linalg.norm(where[name] - taught[name].pose_in_world.position) >= 0.15 for name in task.move)
     for a, b in combinations(tried.objects, 2):
         assert np.linalg.norm(where[a.name] - where[b.name]) >= a.radius + b.radius + layout.gap
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_a_layout_leaves_room_for_what_a_task_adds(seed):
+    crate = block("crate", 0.5, 0, size=(0.1, 0.1, 0.1))
+    lesson = replace(STACKING, tasks=(Task("crowded", "empty()", add=(Addition(crate),)),))
+    for thing in taught_scene(lesson, np.random.default_rng(seed)).objects:
+        assert np.linalg.norm(thing.pose_in_world.position - [0.5, 0, 0]) > thing.radius + crate.radius
 
 
 def test_a_lesson_with_a_gripper_needs_only_its_file(lab):

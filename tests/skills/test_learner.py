@@ -11,7 +11,7 @@ from showhand.model.facts import LEVEL
 from showhand.model.world import World
 from showhand.skills import learn
 from showhand.views.words import describe, signature
-from tests.factories import block, carrying, kitchen, scene, strokes
+from tests.factories import block, carrying, scene, scooping_twice
 
 
 def altered(**channels):
@@ -33,9 +33,7 @@ def test_staying_level_is_learned_only_if_every_repeat_shows_it(pitch, constrain
 
 
 def test_a_scoop_and_a_pour_are_learned_with_their_counts_from_any_material():
-    above, across = (0.45, 0.2, 0.2, 0, 0), (0.45, -0.2, 0.15)
-    round_trip = [above, (0.45, 0.2, 0.03, 0, 0), above, (*across, 0, 0), (*across, 65, 0), (*across, 0, 0)]
-    scoop, pour = learn([Demonstration("twice", strokes(*round_trip * 2), World(kitchen()))])
+    scoop, pour = learn([scooping_twice()])
     assert describe(scoop)["Result"] == "The material is in the scoop, and the jar loses 1 scoopful of the material."
     assert set(map(str, scoop.operator.preconditions)) >= {"empty()", "contains(?jar, ?material)"}
     assert [str(gain) for gain in pour.operator.effects.gains] == ["amount(?jar, ?material) = 1"]
@@ -48,9 +46,10 @@ def test_a_scoop_and_a_pour_are_learned_with_their_counts_from_any_material():
         {"quats_xyzw": None},
         {"quats_xyzw": np.tile(quaternions.IDENTITY, (271, 1))},
         {"positions": carrying().trajectory.positions + np.array([-1.0, 2.0, 0.7])},
+        {"gripper": np.where(np.arange(271) > 262, 0, carrying().trajectory.gripper)},
         {"gripper": 1000 * carrying().trajectory.gripper},
     ],
-    ids=["no orientation", "z into the wrist", "another origin", "millimetres of gap"],
+    ids=["no orientation", "z into the wrist", "another origin", "shut when done", "millimetres of gap"],
 )
 def test_a_labs_conventions_do_not_change_the_motion(channels):
     for expected, found in zip(learn([carrying()]), learn([altered(**channels)]), strict=True):

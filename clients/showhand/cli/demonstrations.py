@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from showhand.cli.options import Json, Mapping, SceneFile, Seed, listing, open_lab
-from showhand.cli.output import emit, note, table, writing
+from showhand.cli.output import emit, note, table
 from showhand.model.errors import InvalidInput, NotFound, Refused
 
 if TYPE_CHECKING:
@@ -21,7 +21,9 @@ Stored = Annotated[str, typer.Argument(metavar="ID", help="A demonstration's id 
 def record(
     name: Annotated[str, typer.Argument(help="What to call it.")] = "recording",
     scene: SceneFile = None,
-    seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long, and not on Enter.")] = None,
+    seconds: Annotated[
+        float | None, typer.Option(min=0, max=86_400, help="Stop after this long, and not on Enter.")
+    ] = None,
     lesson: Annotated[str | None, typer.Option(help="Have the simulated teacher show this lesson's takes.")] = None,
     seed: Seed = 0,
     as_json: Json = False,
@@ -77,12 +79,13 @@ def export(
     """Write a demonstration, or the recording of a run, as a table."""
     from showhand.formats.recordings import write_table
 
+    if path.suffix.lower() != ".csv":
+        raise InvalidInput(f"{path}: expected a name that ends in .csv, the format that is written")
     if path.exists():
         raise InvalidInput(f"{path} exists already")
     with open_lab() as lab:
         trajectory = lab.demonstration(demonstration).trajectory
-    with writing(path):
-        write_table(path, trajectory)
+    write_table(path, trajectory)
     emit(as_json, {"path": str(path), "samples": len(trajectory)}, [f"wrote {len(trajectory)} samples to {path}"])
 
 
@@ -110,10 +113,18 @@ def list_demos(as_json: Json = False) -> None:
     """List demonstrations, newest first."""
     with open_lab() as lab:
         summaries = lab.demonstrations()
-    _emit_summaries(as_json, summaries)
+    _emit_summaries(as_json, summaries, "No demonstrations yet. `showhand import` and `showhand record` add them.")
 
 
 demos = listing("List stored demonstrations, or show one.", list_demos)
+
+
+@demos.command("runs")
+def list_runs(as_json: Json = False) -> None:
+    """List the recordings of the arm's own runs, each named by its goal."""
+    with open_lab() as lab:
+        summaries = list(lab.store.demonstrations(by_robot=True))
+    _emit_summaries(as_json, summaries, "No runs yet.")
 
 
 @demos.command("show")
@@ -136,8 +147,7 @@ def show_demo(demonstration: Stored, as_json: Json = False) -> None:
     emit(as_json, document, lines)
 
 
-def _emit_summaries(as_json: bool, summaries: Sequence["DemonstrationSummary"]) -> None:
+def _emit_summaries(as_json: bool, summaries: Sequence["DemonstrationSummary"], nothing: str = "") -> None:
     rows = [(each.id, each.name, each.samples, f"{each.duration:.1f}", each.created) for each in summaries]
     lines = table(("id", "name", "samples", "seconds", "stored"), rows)
-    nothing = ["No demonstrations yet. `showhand import` and `showhand record` add them."]
-    emit(as_json, {"demonstrations": [vars(each) for each in summaries]}, lines if rows else nothing)
+    emit(as_json, {"demonstrations": [vars(each) for each in summaries]}, lines if rows else [nothing])

@@ -49,6 +49,8 @@ def run(
     described = _scene_for(goal, scene)
     with open_lab() as lab:
         stored, simulated = lab.store.plan(plan_id) if plan_id is not None else None, lab.gateway.state().simulated
+        for skill_id in skill or []:
+            lab.store.skill(skill_id)  # an unknown one is refused before the arm is reset
         if stored and simulated and not (described or lab.gateway.observe().scene.objects):
             described = stored.start.scene
         if described:

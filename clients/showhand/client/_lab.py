@@ -133,11 +133,11 @@ class Lab:
         """Teaches, learns, then plans, runs and judges each task: `lab.run_lesson(read_lesson("soil"))`."""
         return self._simulation.run_lesson(lesson, seed=seed, progress=self._progress)
 
-    def write_report(self, result: LessonResult, path: Path) -> None:
+    def write_report(self, result: LessonResult, path: str | Path) -> None:
         from showhand.views.report import lesson_report
 
         page = lesson_report(result, self.store.demonstration, partial(self.segment, seed=result.seed))
-        path.write_text(page, encoding="utf-8")
+        Path(path).write_text(page, encoding="utf-8")
 
     def _ids(self, ids_or_names: Sequence[str]) -> list[str]:
         newest_named: dict[str, str] = {}

@@ -1,5 +1,6 @@
 """Lesson files. docs/scenes.md describes them."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -63,7 +64,7 @@ def read_lesson(name_or_path: str | Path) -> Lesson:
         Take(name, tuple(_act(document, name, k, gestures, scene) for k in range(len(acts))))
         for name, acts in entry.takes.items()
     ]
-    tasks = [_task(document, name, task, scene) for name, task in entry.tasks.items()]
+    tasks = [_task(document, name, task, scene, layout) for name, task in entry.tasks.items()]
     with document.at("takes"):
         return Lesson(entry.name or document.path.stem, scene, gestures, tuple(takes), tuple(tasks), layout)
 
@@ -101,12 +102,14 @@ def _act(document: Document, take: str, position: int, gestures: dict[str, Gestu
     return act
 
 
-def _task(document: Document, name: str, entry: TaskEntry, scene: Scene) -> Task:
-    additions = []
+def _task(document: Document, name: str, entry: TaskEntry, scene: Scene, layout: Layout) -> Task:
+    additions, seeded = [], {*layout.vary, *entry.move}
+    staying = replace(scene, objects=tuple(thing for thing in scene.objects if thing.name not in seeded))
     for added, described in entry.add.items():
         with document.at("tasks", name, "add", added):
-            others = scene if not entry.move else Scene(tool=scene.tool)
-            additions.append(Addition(build_object(added, described, others), tuple(described.between or ())))
+            if described.on in seeded:
+                raise InvalidInput(f"it cannot be added on {described.on}, which the seed places")
+            additions.append(Addition(build_object(added, described, staying), tuple(described.between or ())))
     task = Task(name, entry.goal, tuple(entry.move), tuple(additions))
     with document.at("tasks", name):
         parse_goal(task.goal, task.setting(scene), lab_predicates())

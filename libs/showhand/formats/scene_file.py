@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from showhand.formats.document import Document, Entry
 from showhand.model.errors import InvalidInput
 from showhand.model.pose import Pose
-from showhand.model.scene import MAX_OBJECTS, NAME, WALL, Scene, SceneObject, Shape, Tool, ToolKind
+from showhand.model.scene import MAX_OBJECTS, NAME, SPOT_RADIUS, WALL, Scene, SceneObject, Shape, Tool, ToolKind
 from showhand.predicates.geometry import beyond_outline, surface_height
 
 _COLORS = ("#d9822b", "#3f7fbf", "#4f9d69", "#c4504f", "#8a6bbe", "#b59a3b")
@@ -21,6 +21,8 @@ _SIZE_KEYS = {
     Shape.SPOT: {"radius"},
 }
 _SLACK = 0.001
+_BASE_RADIUS, _BASE_HEIGHT, _PLATE_HEIGHT = 0.05, 0.15, 0.03
+"""The room that any arm's base takes, and the thickest plate that may lie under it."""
 
 
 def _name(text: str) -> str:
@@ -86,7 +88,7 @@ def build_object(name: str, entry: ObjectEntry, scene: Scene, color: str = Scene
         raise InvalidInput(f"a {entry.shape} is measured by {' and '.join(sorted(needed))}")
     if sum(way is not None for way in (entry.position, entry.on, entry.between)) != 1:
         raise InvalidInput("expected either a position, or 'on' with an object listed earlier")
-    width = 2 * (entry.radius or 0.01)
+    width = 2 * (entry.radius or SPOT_RADIUS)
     position = scene[entry.on].top_in_world if entry.on else [*(entry.position or (0, 0)), 0][:3]
     thing = SceneObject(
         name,
@@ -116,6 +118,9 @@ def _require_room(thing: SceneObject, scene: Scene) -> None:
     if thing.shape is Shape.SPOT:
         return
     bottom = thing.pose_in_world.position[2]
+    is_plate = thing.fixed and thing.top_in_world[2] <= _PLATE_HEIGHT
+    if beyond_outline(thing, np.zeros(3)) < _BASE_RADIUS and bottom < _BASE_HEIGHT and not is_plate:
+        raise InvalidInput("it overlaps the arm, which stands at x = 0, y = 0; lengths are in metres")
     supported = not thing.movable or bottom < _SLACK
     for other in scene.objects:
         if other.shape is Shape.SPOT:
@@ -127,8 +132,8 @@ def _require_room(thing: SceneObject, scene: Scene) -> None:
         beside = bottom < floor - _SLACK and other.pose_in_world.position[2] < thing.top_in_world[2] - _SLACK
         if beside and outside < inner_radius - _SLACK:
             raise InvalidInput(f"it overlaps {other.name}")
-        supported |= bool(outside < inner_radius and abs(bottom - floor) < _SLACK)
+        supported |= bool(outside < 0 and abs(bottom - floor) < _SLACK)
     if not supported:
         raise InvalidInput(
-            f"it floats at z = {bottom:g}; a position is the centre of the bottom, and z may be left out"
+            f"nothing is under its centre at z = {bottom:g}; a position is its bottom's centre, and z may be left out"
         )

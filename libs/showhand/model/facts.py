@@ -15,6 +15,11 @@ class Fact:
     def __str__(self) -> str:
         return f"{self.predicate}({', '.join(self.arguments)})"
 
+    @property
+    def is_place(self) -> bool:
+        """Whether it says where its first argument rests."""
+        return self.predicate in ("on", "in")
+
     def renamed(self, names: Mapping[str, str]) -> "Fact":
         return Fact(self.predicate, tuple(names.get(argument, argument) for argument in self.arguments))
 

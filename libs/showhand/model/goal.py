@@ -8,7 +8,7 @@ import numpy as np
 
 from showhand.model.errors import InvalidInput, unknown
 from showhand.model.facts import Amount, Fact, State
-from showhand.model.scene import NAME, TABLE, Scene, SceneObject, Shape, spot
+from showhand.model.scene import NAME, SPOT_RADIUS, TABLE, Scene, SceneObject, Shape, spot
 
 MAX_GOAL_LENGTH = 10_000
 MAX_SCOOPS = 200
@@ -77,7 +77,8 @@ def _place_at(coordinates: list[str], scene: Scene) -> SceneObject:
     numbers = [float(text) for text in coordinates]
     position = np.array([*numbers, 0.0][:3])
     for thing in scene.objects:
-        if thing.shape is Shape.SPOT and np.linalg.norm(thing.pose_in_world.position - position) < 0.002:
+        is_point = thing.shape is Shape.SPOT and thing.radius == SPOT_RADIUS
+        if is_point and np.allclose(thing.pose_in_world.position, position, rtol=0, atol=1e-6):
             return thing
     return spot(f"({', '.join(f'{number:g}' for number in numbers)})", position)
 
@@ -119,6 +120,12 @@ def _check_argument(role: str, name: str, scene: Scene) -> None:
 def _contradict(a: Fact | Amount, b: Fact | Amount) -> bool:
     if isinstance(a, Amount) and isinstance(b, Amount):
         return (a.container, a.material) == (b.container, b.material) and a != b
-    if isinstance(a, Fact) and isinstance(b, Fact) and {a.predicate, b.predicate} <= {"on", "in", "held"}:
-        return a.arguments[0] == b.arguments[0] and a != b
-    return False
+    return isinstance(a, Fact) and isinstance(b, Fact) and a != b and (_excludes(a, b) or _excludes(b, a))
+
+
+def _excludes(a: Fact, b: Fact) -> bool:
+    if a.predicate in ("held", "carries") and b.predicate in ("held", "carries", "empty"):
+        return True
+    if a.predicate == "on" and b.predicate == "clear":
+        return a.arguments[1] == b.arguments[0]
+    return a.is_place and (b.is_place or b.predicate == "held") and a.arguments[0] == b.arguments[0]

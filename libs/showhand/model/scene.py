@@ -14,9 +14,11 @@ from showhand.model.pose import Pose
 TABLE = "table"
 NAME = r"[^\W\d][\w-]*"
 MAX_OBJECTS = 200
+FARTHEST = 20
 WALL = 0.005
 """The thickness of a container's wall and floor, in metres."""
 GRIPPER_OPENING = 0.08
+SPOT_RADIUS = 0.01
 
 
 class Shape(StrEnum):
@@ -69,8 +71,8 @@ class SceneObject:
         object.__setattr__(self, "pose_in_world", self.pose_in_world.checked(f"pose of {self.name!r}"))
         if (size[: 2 if self.shape is Shape.SPOT else 3] <= 0).any() or size.max() > 5:
             raise InvalidInput(f"{self.name!r}: sizes must be above 0 and at most 5 (metres), got {size.tolist()}")
-        if np.abs(self.pose_in_world.position).max() > 20:
-            raise InvalidInput(f"{self.name!r} lies over 20 m from the arm; positions are in metres")
+        if np.abs(self.pose_in_world.position).max() > FARTHEST:
+            raise InvalidInput(f"{self.name!r} lies over {FARTHEST} m from the arm; positions are in metres")
         if self.shape is Shape.CONTAINER and min(self.radius, self.height) <= WALL:
             raise InvalidInput(f"{self.name!r}: a container's radius and height must be above {WALL} m, its wall")
         if self.contents and self.shape is not Shape.CONTAINER:
@@ -107,7 +109,7 @@ class SceneObject:
         return replace(self, pose_in_world=pose_in_world)
 
 
-def spot(name: str, position: Array, radius: float = 0.01) -> SceneObject:
+def spot(name: str, position: Array, radius: float = SPOT_RADIUS) -> SceneObject:
     return SceneObject(name, "spot", Shape.SPOT, np.array([2 * radius, 2 * radius, 0]), Pose.upright(position))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from showhand.model import quaternions
 from showhand.model.arrays import Array, Indices, Mask, checked, checked_quats, checked_times
 from showhand.model.errors import InvalidInput
+from showhand.model.grasps import closed_samples
 from showhand.model.pose import Pose
 
 MAX_SAMPLES = 5_000_000
@@ -76,17 +77,7 @@ class Trajectory:
         return Pose(self.positions, self.quats_xyzw)
 
     def gripper_closed(self) -> Mask:
-        """Whether the gripper is closed at each sample, whatever the scale of its readings.
-
-        It counts as closed once it has fallen 20% of its range below its open reading, and as open again within 10%
-        of it, so a wide and a thin object in one recording both count. A range under 4% of the reading is noise.
-        """
-        if self.gripper is None or (span := np.ptp(self.gripper)) <= 0.04 * np.abs(self.gripper).max():
-            return np.zeros(len(self), dtype=bool)
-        fallen = (self.gripper.max() - self.gripper) / span
-        decided = (fallen > 0.2) | (fallen < 0.1)
-        closed: Mask = fallen[np.maximum.accumulate(np.where(decided, np.arange(len(self)), 0))] > 0.2
-        return closed
+        return np.zeros(len(self), dtype=bool) if self.gripper is None else closed_samples(self.times, self.gripper)
 
     def chunks(self, size: int = 2000) -> Iterator["Trajectory"]:
         return (self[start : start + size] for start in range(0, len(self), size))

@@ -11,6 +11,7 @@ import pybullet as pb
 from showhand.kinematics import urdf
 from showhand.kinematics.profiles import ArmProfile
 from showhand.model.arrays import Array
+from showhand.model.errors import InvalidInput
 from showhand.model.pose import Pose
 from showhand.model.scene import GRIPPER_OPENING, TABLE, Scene, SceneObject, ToolKind
 from showhand.model.solids import TABLE_SLAB, Solid, solids_of
@@ -40,6 +41,10 @@ class Simulator:
         self._bodies = {thing.name: self._add_object(thing) for thing in scene.objects if solids_of(thing)}
         self._names = {body: name for name, body in self._bodies.items()}
         self._names[self._add_body([TABLE_SLAB], Pose.upright(), 0.0, 0.0)] = TABLE
+        for name, body in self._bodies.items():
+            if any(point[3] >= self._joints[0] for point in pb.getClosestPoints(self._arm, body, 0, **self._on)):
+                self.close()
+                raise InvalidInput(f"the scene's {name!r} overlaps the arm in its home posture")
         self._movable = {self._bodies[thing.name] for thing in scene.objects if thing.movable}
         self._loose = LooseMaterial(scene)
         self._hits: dict[str, None] = {}

@@ -1,5 +1,7 @@
 """Measurements of tools and objects, from which the predicates are decided."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from showhand.model import quaternions
@@ -42,6 +44,11 @@ def surface_height(container: SceneObject, tool: Tool) -> float:
     """Where the loose material in a container reaches, in the world."""
     rise_per_scoop = tool.depth * (tool.radius / (container.radius - WALL)) ** 2
     return float(container.pose_in_world.position[2]) + WALL + rise_per_scoop * sum(container.contents.values())
+
+
+def scooped_from(contents: Mapping[str, int]) -> str:
+    """A scoop takes what there is most of."""
+    return max(sorted(contents), key=contents.__getitem__)
 
 
 def dipped_in(container: SceneObject, tool: Tool, tool_in_world: Pose) -> Mask:

@@ -6,6 +6,7 @@ from importlib.metadata import entry_points
 
 import numpy as np
 
+from showhand.model.arrays import Array
 from showhand.model.facts import LEVEL, Amount, Fact, State
 from showhand.model.scene import TABLE, WALL, SceneObject, Shape
 from showhand.model.world import World
@@ -34,8 +35,10 @@ def state_of(world: World) -> State:
     for thing in world.scene.objects:
         if thing.name == world.held:
             facts.add(Fact("held", (thing.name,)))
-        elif thing.shape is not Shape.SPOT and (resting := _resting_place(thing, world)):
-            facts.add(resting)
+        elif thing.shape is not Shape.SPOT:
+            others = (other for other in world.scene.objects if other.name not in (thing.name, world.held))
+            places = places_under(thing, thing.pose_in_world.position, others)
+            facts |= {Fact(predicate, (thing.name, name)) for predicate, name in places}
     amounts = (
         Amount(thing.name, material, scoops)
         for thing in world.scene.objects
@@ -59,23 +62,24 @@ def tool_facts(world: World) -> set[Fact]:
     return facts
 
 
-def _resting_place(thing: SceneObject, world: World) -> Fact | None:
-    """What an object is on or in. A spot counts before the surface that it marks, and the table last."""
-    bottom = thing.pose_in_world.position
-    found: list[tuple[bool, float, Fact]] = []
-    for other in world.scene.objects:
+def places_under(thing: SceneObject, bottom: Array, others: Iterable[SceneObject]) -> list[tuple[str, str]]:
+    """What an object is on or in with its bottom here: one surface, and every spot that marks it."""
+    spots, surfaces = [], []
+    for other in others:
         offset = bottom - other.pose_in_world.position
-        apart = float(np.hypot(offset[0], offset[1]))
-        if other.name in (thing.name, world.held) or apart > other.radius or beyond_outline(other, bottom) > 0:
+        if np.hypot(offset[0], offset[1]) > other.radius or beyond_outline(other, bottom) > 0:
             continue
         if other.shape is Shape.SPOT:
-            if abs(offset[2]) < _RESTING_WITHIN:
-                found.append((False, apart, Fact("on", (thing.name, other.name))))
+            spots.append((offset[2], other.name))
         elif other.shape is Shape.CONTAINER and thing.radius < other.radius:
             if WALL - _RESTING_WITHIN < offset[2] < other.height:
-                found.append((True, abs(offset[2] - WALL), Fact("in", (thing.name, other.name))))
+                surfaces.append((abs(offset[2] - WALL), "in", other.name, other.height))
         elif abs(offset[2] - other.height) < _RESTING_WITHIN and offset[2] > (other.height - thing.height) / 2:
-            found.append((True, abs(offset[2] - other.height), Fact("on", (thing.name, other.name))))
-    if found:
-        return min(found)[2]
-    return Fact("on", (thing.name, TABLE)) if abs(bottom[2]) < _RESTING_WITHIN else None
+            surfaces.append((abs(offset[2] - other.height), "on", other.name, other.height))
+    if not surfaces and abs(bottom[2]) < _RESTING_WITHIN:
+        surfaces.append((0.0, "on", TABLE, np.inf))
+    found = [min(surfaces)] if surfaces else []
+    # A spot on top of a thin object, or under its thin support, is near its bottom too.
+    above = min([_RESTING_WITHIN, *(thickness / 2 for *_, thickness in found)])
+    marks = [("on", name) for rise, name in spots if -min(_RESTING_WITHIN, thing.height / 2) < rise < above]
+    return [*((predicate, name) for _, predicate, name, _ in found), *marks]

@@ -9,7 +9,7 @@ import numpy as np
 from showhand.model import quaternions
 from showhand.model.arrays import Array
 from showhand.model.pose import Pose
-from showhand.model.scene import GRIPPER_OPENING, SceneObject, Shape, ToolKind
+from showhand.model.scene import FARTHEST, GRIPPER_OPENING, SceneObject, Shape, ToolKind
 from showhand.model.trajectory import Trajectory
 from showhand.model.world import World
 from showhand.predicates import geometry
@@ -59,7 +59,7 @@ class Tracker:
             if thing.name not in objects or thing.name == self.world.held:
                 continue
             poses = objects[thing.name]
-            if not (seen := np.flatnonzero(np.isfinite(poses.position).all(axis=1))).size:
+            if not (seen := np.flatnonzero((np.abs(poses.position) < FARTHEST).all(axis=1))).size:
                 continue
             before, quats = thing.pose_in_world, poses.quat_xyzw[seen]
             quats = np.where(np.isfinite(quats).all(axis=1, keepdims=True), quats, before.quat_xyzw)
@@ -120,7 +120,7 @@ class Tracker:
                 self.world = replace(self.world, load="")
             else:
                 source = stocked[int(np.argmax(dips[:, first]))]
-                self.world = replace(self.world, load=max(sorted(source.contents), key=source.contents.__getitem__))
+                self.world = replace(self.world, load=geometry.scooped_from(source.contents))
                 self._gain(source, self.world.load, -1)
             events.append(at + first)
             at += first + 1

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import reprlib
 from collections.abc import Mapping
 from enum import Enum
 from functools import cache
@@ -91,35 +92,53 @@ def _read_one(hint: Any, value: Any) -> Any:
 
 def _fill(message: Any, values: Mapping[str, Any]) -> None:
     for name, value in values.items():
-        if value is None:
-            continue
-        field, slot = message.DESCRIPTOR.fields_by_name[name], getattr(message, name)
-        if isinstance(value, np.ndarray):
-            if isinstance(slot, Message):
-                slot.columns, slot = value.shape[-1], slot.values  # type: ignore[attr-defined]
-            slot.extend(value.ravel().tolist())
-        elif isinstance(value, Enum):
-            setattr(message, name, field.enum_type.values_by_name[_enum_prefix(field) + value.name].number)
-        elif isinstance(value, Mapping):
-            for key, item in value.items():
-                if dataclasses.is_dataclass(item):
-                    _fill_from(slot[key], item)
-                else:
-                    slot[key] = item
-        elif field.is_repeated and field.message_type is not None:
-            for item in value:
-                _fill_from(slot.add(), item)
-        elif field.is_repeated:
-            slot.extend(value)
-        elif field.message_type is not None:
-            slot.SetInParent()
-            _fill_from(slot, value)
-        else:
+        if value is not None:
             try:
-                setattr(message, name, value)
+                _set(message, name, value)
+            except TypeError:
+                wanted = _expected(message.DESCRIPTOR.fields_by_name[name])
+                raise InvalidInput(f"{name}: expected {wanted}, got {reprlib.repr(value)}") from None
+            except InvalidInput:
+                raise
             except ValueError:
-                raise InvalidInput(f"{name}: {value!r} is out of range") from None
+                raise InvalidInput(f"{name}: {reprlib.repr(value)} is out of range") from None
+
+
+def _expected(field: FieldDescriptor) -> str:
+    one = field.message_type.name if field.message_type else "string" if field.type == field.TYPE_STRING else "number"
+    return f"a list of {one}s" if field.is_repeated else f"a {one}"
+
+
+def _set(message: Any, name: str, value: Any) -> None:
+    field, slot = message.DESCRIPTOR.fields_by_name[name], getattr(message, name)
+    if isinstance(value, np.ndarray):
+        if isinstance(slot, Message):
+            slot.columns, slot = value.shape[-1], slot.values  # type: ignore[attr-defined]
+        slot.extend(value.ravel().tolist())
+    elif isinstance(value, Enum):
+        setattr(message, name, field.enum_type.values_by_name[_enum_prefix(field) + value.name].number)
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            if dataclasses.is_dataclass(item):
+                _fill_from(slot[key], item)
+            else:
+                slot[key] = item
+    elif field.is_repeated and field.message_type is not None:
+        for item in value:
+            _fill_from(slot.add(), item)
+    elif field.is_repeated and not isinstance(value, str):
+        slot.extend(value)
+    elif field.is_repeated:
+        raise TypeError
+    elif field.message_type is not None:
+        slot.SetInParent()
+        _fill_from(slot, value)
+    else:
+        setattr(message, name, value)
 
 
 def _fill_from(message: Message, value: Any) -> None:
-    _fill(message, {field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
+    values = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if values.keys() - message.DESCRIPTOR.fields_by_name.keys():
+        raise TypeError
+    _fill(message, values)

@@ -35,8 +35,8 @@ class StoreClient:
         rest = (unpack(Trajectory, response.more) for response in responses)
         return replace(head, trajectory=concatenate([head.trajectory, *rest]))
 
-    def demonstrations(self) -> Iterator[DemonstrationSummary]:
-        pages = self._pages("ListDemonstrations")
+    def demonstrations(self, *, by_robot: bool = False) -> Iterator[DemonstrationSummary]:
+        pages = self._pages("ListDemonstrations", by_robot=by_robot)
         return (unpack(DemonstrationSummary, summary) for page in pages for summary in page.demonstrations)
 
     def save_skills(self, request_id: str, skills: Sequence[Skill]) -> list[Skill]:
@@ -61,7 +61,7 @@ class StoreClient:
     def run(self, run_id: str) -> Run:
         return unpack(Run, self._remote.call("GetRun", id=run_id).run)
 
-    def _pages(self, method: str) -> Iterator[Any]:
-        yield (page := self._remote.call(method))
+    def _pages(self, method: str, **fields: Any) -> Iterator[Any]:
+        yield (page := self._remote.call(method, **fields))
         while page.next_page_token:
-            yield (page := self._remote.call(method, page_token=page.next_page_token))
+            yield (page := self._remote.call(method, page_token=page.next_page_token, **fields))

@@ -1,5 +1,6 @@
 """What a service is given when it is built."""
 
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -20,3 +21,5 @@ class Host:
     """Unwound at shutdown, while the other services still answer."""
     after_stop: ExitStack
     """Unwound when no call is left."""
+    report_failure: Callable[[Iterable[str], str], None]
+    """Takes the names of proto services that can no longer work, and why. Their health checks then fail."""

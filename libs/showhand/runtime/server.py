@@ -1,7 +1,7 @@
 """A gRPC server on loopback for the installed services, with health and reflection."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from importlib import import_module
@@ -36,7 +36,7 @@ class Server:
             self.address = f"127.0.0.1:{self._server.add_insecure_port(f'127.0.0.1:{settings.port}')}"
         except RuntimeError:
             raise Refused(f"port {settings.port} is in use") from None
-        self._host = Host(settings, open_channel(self.address), ExitStack(), ExitStack())
+        self._host = Host(settings, open_channel(self.address), ExitStack(), ExitStack(), self._report_failure)
         self._entries = {entry.name: entry for entry in entry_points(group="showhand.services")}
         self._locks = {name: Lock() for name in self._entries}
         self._built: dict[str, Servicers] = {}
@@ -65,6 +65,11 @@ class Server:
         self._workers.shutdown(cancel_futures=True)
         self._host.after_stop.close()
         self._host.channel.close()
+
+    def _report_failure(self, services: Iterable[str], why: str) -> None:
+        _log.error(why)
+        for name in ("", *(f"showhand.v1.{service}" for service in services)):
+            self._health.set(name, health_pb2.HealthCheckResponse.NOT_SERVING)
 
     def _servicers(self, name: str) -> Servicers:
         with self._locks[name]:

@@ -25,6 +25,7 @@ class Driver:
         self.arm, self.guiding = arm_with(arm, Tool()), False
         self._on_samples, self._busy = on_samples, Lock()
         self._servo = ServoProcess(name, arm, real_time, self._receive)
+        self.on_failure = self._servo.on_failure
         try:
             self._rate_hz, self.simulated = self._servo.request("describe")
         except BaseException:

@@ -37,6 +37,7 @@ class ServoProcess:
         self._link = Connection(self._socket.dup().detach())
         self._replies: SimpleQueue[Reply] = SimpleQueue()
         self._one_request, self._failure = Lock(), ""
+        self._report: Callable[[str], object] = len
         self._reader = Thread(target=self._read, args=[on_samples], name="servo", daemon=True)
         self._reader.start()
 
@@ -58,7 +59,12 @@ class ServoProcess:
             raise reply.error
         return reply.value
 
+    def on_failure(self, report: Callable[[str], object]) -> None:
+        """Has `report` told why, if the process ends before it is closed."""
+        self._report = report
+
     def close(self) -> None:
+        self._report = len
         self._socket.shutdown(socket.SHUT_RDWR)
         self._reader.join()
         for handle in (self._link, self._socket, self._complaints):
@@ -93,3 +99,4 @@ class ServoProcess:
             self._complaints.seek(0)
             cause = self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
         self._failure = f"the arm's driver has ended: {cause or f'exit status {self._process.returncode}'}"
+        self._report(self._failure)

@@ -16,7 +16,7 @@ import numpy as np
 from showhand.driver.interface import ArmDriver, Reading, SimulatedArm
 from showhand.kinematics.profiles import arm_profile
 from showhand.model.arrays import Array, minimum_jerk
-from showhand.model.errors import Interrupted
+from showhand.model.errors import Interrupted, ShowhandError
 from showhand.model.scene import Scene
 from showhand.model.truth import Truth
 
@@ -59,7 +59,7 @@ class Servo:
                 self._stopping = ""
                 try:
                     reply = Reply(getattr(self, request[0])(*request[1]))
-                except Interrupted as error:
+                except ShowhandError as error:
                     reply = Reply(error=error)
                 self._flush()
                 self._link.send(reply)

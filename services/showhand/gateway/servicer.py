@@ -1,5 +1,7 @@
 """GatewayService, and the driver's services, which the gateway hosts under its lease."""
 
+from functools import partial
+
 import grpc
 
 from showhand.gateway.gateway import Gateway
@@ -26,6 +28,7 @@ def build(host: Host) -> Servicers:
     servicers: Servicers = {"GatewayService": GatewayServicer(gateway), "DriverService": DriverServicer(gateway)}
     if gateway.driver.simulated:
         servicers["SimulatedArmService"] = SimulatedArmServicer(gateway)
+    gateway.driver.on_failure(partial(host.report_failure, servicers))
     return servicers
 
 

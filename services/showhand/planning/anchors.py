@@ -10,6 +10,8 @@ from showhand.model.scene import SceneObject, Shape
 GRASP_DEPTH = 0.02
 """How far below an object's top the fingers take it, if it is tall enough."""
 _FINGERTIP_ROOM = 0.014
+THINNEST = 0.008
+"""The lowest object that the fingertips reach down to."""
 _ROUND_TURNS = np.radians([0, 20, -20, 45, -45, 90, -90, 135, -135, 180])
 
 

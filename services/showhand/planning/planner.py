@@ -10,8 +10,9 @@ from showhand.model.plan import Plan
 from showhand.model.skill import Skill
 from showhand.model.world import World
 from showhand.planning.problem import Action, Problem
+from showhand.planning.reasons import require_achievable, why_no_order
 from showhand.planning.refine import Refiner
-from showhand.planning.search import require_achievable, search
+from showhand.planning.search import search
 from showhand.predicates import lab_predicates, state_of
 
 _MAX_SEARCHES = 12
@@ -52,5 +53,4 @@ def make_plan(
             progress(f"planned {len(steps)}/{len(actions)}: {action}")
         else:
             return Plan(goal_text, arm_name, world, tuple(steps))
-    unmet = " and ".join(map(str, goal.unmet(problem.start)))
-    raise NoPlan(next(iter(ruled_out.values()), f"found no order of the skills that brings about {unmet}"))
+    raise NoPlan(next(iter(ruled_out.values()), None) or why_no_order(problem))

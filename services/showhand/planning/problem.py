@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from showhand.model.facts import Amount, Effects, Fact, State
 from showhand.model.goal import Goal
 from showhand.model.scene import TABLE, Scene, Shape
 from showhand.model.skill import Parameter, Skill
+from showhand.predicates import geometry, places_under
 
 _BYSTANDERS = 12
 """How many objects that have nothing to do with the goal are considered as places to put things."""
@@ -33,6 +35,7 @@ class Problem:
         self.skills = [skill for skill in skills if skill.tool is scene.tool.kind]
         self._wanted = {(want.container, want.material): want.scoops for want in goal.amounts}
         self._supports = {fact.arguments[0]: fact.arguments[1] for fact in goal.facts if fact.predicate == "on"}
+        self._sharing = cache(self._places_sharing)
         objects, self._materials = self._relevant_objects(), scene.materials
         self.domains = {
             skill: {
@@ -51,16 +54,40 @@ class Problem:
                 if all(self._asked_for(gain, state) for gain in effects.gains):
                     yield Action(skill, tuple(binding.values()), effects)
 
+    def after(self, state: State, action: Action) -> State:
+        """An object leaves every place that it lay on, and comes to lie on all that share the point where it goes."""
+        effects = action.effects
+        lifted = {fact.arguments[0] for fact in effects.deletes if fact.is_place}
+        left = [fact for fact in state.facts if fact.is_place and fact.arguments[0] in lifted]
+        reached = [shared for fact in effects.adds if fact.predicate == "on" for shared in self._sharing(fact)]
+        return state.after(Effects((*effects.adds, *reached), (*effects.deletes, *left), effects.gains))
+
     def estimate(self, state: State) -> int:
         """Roughly how many actions are left. Moving an object or a scoopful takes two."""
         in_tool = {fact.arguments[0] for fact in state.facts if fact.predicate in ("held", "carries")}
         missing = {key: scoops - state.scoops(*key) for key, scoops in self._wanted.items()}
-        below = {fact.arguments[0]: fact.arguments[1] for fact in state.facts if fact.predicate == "on"}
+        on = sorted((fact for fact in state.facts if fact.predicate == "on"), key=self._bearing_on_goal)
+        below = {fact.arguments[0]: fact.arguments[1] for fact in on}
         astray = {name for name in {*below, *self._supports} if self._must_move(name, below)}
         other = [fact for fact in self.goal.facts if fact.predicate != "on" and not state.holds(fact)]
         under_way = astray | {material for (_, material), scoops in missing.items() if scoops > 0}
         under_way |= {name for fact in other if fact.predicate == "in" for name in fact.arguments[:1]}
         return 2 * (sum(map(abs, missing.values())) + len(astray) + len(other)) - len(in_tool & under_way)
+
+    def _bearing_on_goal(self, on: Fact) -> tuple[object, ...]:
+        """Of an object's several supports, the one that matters most sorts last."""
+        name, support = on.arguments
+        return self._supports.get(name) == support, support in self._supports.values(), support != TABLE, support
+
+    def _places_sharing(self, on: Fact) -> list[Fact]:
+        name, support = on.arguments
+        if support == TABLE:
+            return []
+        # What stands on a body is on that body, wherever the plan has taken it, and on the spots that mark its top.
+        marked = self.scene[support].shape is Shape.SPOT
+        others = [t for t in self.scene.objects if t.name != name and (marked or t.shape is Shape.SPOT)]
+        places = places_under(self.scene[name], self.scene[support].top_in_world, others)
+        return [Fact(predicate, (name, place)) for predicate, place in places if marked or place != TABLE]
 
     def _must_move(self, name: str, below: dict[str, str]) -> bool:
         """Whether the object, or any in the pile under it, is in the wrong place or in another's."""
@@ -81,6 +108,10 @@ class Problem:
         wanted = self._wanted.get((gain.container, gain.material), now)
         if gain.scoops > 0:
             return now + gain.scoops <= wanted
+        if gain.material != geometry.scooped_from(
+            {each: state.scoops(gain.container, each) for each in self._materials}
+        ):
+            return False
         return now + gain.scoops >= (wanted if any(gain.container == name for name, _ in self._wanted) else 0)
 
     def _bindings(self, skill: Skill, state: State, bound: dict[str, str]) -> Iterator[dict[str, str]]:

@@ -20,6 +20,7 @@ from showhand.model.scene import GRIPPER_OPENING, TABLE, Shape, ToolKind
 from showhand.model.skill import Grip
 from showhand.model.trajectory import Trajectory
 from showhand.model.world import World
+from showhand.planning.anchors import THINNEST
 from showhand.planning.problem import Action
 from showhand.planning.tool_paths import Stroke, key_frames, laid_out, variants
 from showhand.predicates import Tracker, geometry, state_of
@@ -113,6 +114,9 @@ class Refiner:
                 names = self._arm.joint_names
                 tracker.update(Trajectory(motion.times, tool.position, tool.quat_xyzw, gaps, motion.joints, names))
                 worlds.append(tracker.world)
+            if scooping and not (before.load or tracker.world.load) and action.effects.gains:
+                left = sum(before.scene[action.anchor].contents.values())
+                raise Misfit(2, f"the scoop cannot dip under the {left} scoopfuls that are left in {action.anchor}")
             if missed := state_of(before).missed(action.effects, state_of(tracker.world)):
                 raise Misfit(1, f"the motion that was shown does not work on {action.anchor} (after it, {missed[0]})")
         for gain in action.effects.gains:
@@ -127,6 +131,8 @@ class Refiner:
         width = geometry.width_between_fingers(world.scene[action.anchor], tool)
         if width > GRIPPER_OPENING - 3 * _WORKING_MARGIN:
             raise Misfit(1, f"{action.anchor} is {100 * width:.1f} cm wide, too wide for the gripper")
+        if (height := world.scene[action.anchor].height) < THINNEST:
+            raise Misfit(1, f"{action.anchor} is {1000 * height:.1f} mm high, too thin for the fingers")
         return width
 
     def _require_clear(self, action: Action, work: Sequence[Motion], worlds: Sequence[World]) -> None:
@@ -148,6 +154,8 @@ class Refiner:
                     self._routes[key] = timing.through(waypoints, self._arm.profile)
                     break
             else:
+                if not self._close.clear(world.joints[None]):
+                    raise NoPlan("the arm touches something where it stands")
                 raise Misfit(3, f"there is no free way to {action.anchor}" + " that keeps the load level" * level)
         return self._routes[key]
 

@@ -19,7 +19,7 @@ from showhand.planning.anchors import GRASP_DEPTH, anchor_point, bearing, equiva
 _SET_DOWN_GAP = 0.0005
 _CLOSE_IN = 0.11
 """What is kept of a motion, around its key, where its outer part does not fit."""
-_DEEPER = (0.012, 0.024)
+_DEEPER = (0.005, 0.009, 0.014, 0.024)
 _ROOM_ON_TABLE = 0.07
 _SLANT_UNMEANT = np.radians(45)
 

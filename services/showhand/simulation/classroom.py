@@ -20,7 +20,7 @@ from showhand.rpc.planning import PlanningClient
 from showhand.rpc.remote import STILL_WORKING, Progress
 from showhand.rpc.simulated_arm import SimulatedArmClient
 from showhand.simulation.judge import judge
-from showhand.simulation.layouts import MOVED_AT_LEAST, rearranged
+from showhand.simulation.layouts import MOVED_AT_LEAST, rearranged, taught_scene
 from showhand.simulation.teacher import perform
 
 
@@ -38,7 +38,7 @@ class Classroom:
         if not self._gateway.state().simulated:
             raise Refused("a lesson needs a simulated arm, and this stack drives a real one")
         random = np.random.default_rng(seed)
-        scene = rearranged(lesson.scene, lesson.layout, lesson.layout.vary, random)
+        scene = taught_scene(lesson, random)
         takes, stored = [(take, _draw(random), _draw(random)) for take in lesson.takes], []
         with self._gateway.lease(f"the lesson {lesson.name}") as lease:
             self._gateway.set_guiding(lease, True)
@@ -53,7 +53,7 @@ class Classroom:
     def run(self, lesson: Lesson, seed: int, progress: Progress) -> LessonResult:
         """Every task is laid out and read first, so that a bad one fails before anything is stored."""
         random = np.random.default_rng(seed)
-        scene = rearranged(lesson.scene, lesson.layout, lesson.layout.vary, random)
+        scene = taught_scene(lesson, random)
         scenes = [
             rearranged(scene, lesson.layout, task.move, random, at_least=MOVED_AT_LEAST, additions=task.add)
             for task in lesson.tasks

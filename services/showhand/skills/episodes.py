@@ -57,7 +57,8 @@ def episodes_of(demonstration: Demonstration, cuts: Sequence[float]) -> list[Epi
     for key, (first, final) in zip(keys, pairwise(bounds), strict=False):
         before = worlds[first]
         effects = state_of(before).changes_to(state_of(worlds[final]))
-        if effects and (anchor := _anchor(effects, before, worlds[key])):
+        deliberate = effects.gains or not all(fact.is_place for fact in effects.adds + effects.deletes)
+        if deliberate and (anchor := _anchor(effects, before, worlds[key])):
             source = Source(demonstration.id, float(elapsed[first]), float(elapsed[final]))
             episodes.append(
                 Episode(source, trajectory[first : final + 1], key - first, before, worlds[key], effects, anchor)

@@ -88,10 +88,16 @@ def name_for(effects: Effects) -> str:
 
 
 def _about_the_work(episode: Episode) -> Effects:
-    """The effects without bystanders that seemed to settle elsewhere, which is noise or someone else's doing."""
+    """The effects with one place for each object that is worked on: the anchor, or else any that it leaves.
+
+    A bystander that seemed to settle elsewhere is noise, or someone else's doing.
+    """
     worked_on = {episode.anchor, episode.before.held}
 
     def kept(facts: tuple[Fact, ...]) -> tuple[Fact, ...]:
-        return tuple(fact for fact in facts if fact.predicate not in ("on", "in") or fact.arguments[0] in worked_on)
+        places = [fact for fact in facts if fact.is_place and fact.arguments[0] in worked_on]
+        places.sort(key=lambda fact: (fact.arguments[1] == episode.anchor, fact.predicate == "in"))
+        one_each = {fact.arguments[0]: fact for fact in places}.values()
+        return tuple(fact for fact in facts if not fact.is_place or fact in one_each)
 
     return Effects(kept(episode.effects.adds), kept(episode.effects.deletes), episode.effects.gains)

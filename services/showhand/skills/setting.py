@@ -31,6 +31,12 @@ def setting_of(demonstration: Demonstration) -> tuple[World, Trajectory]:
     closed = trajectory.gripper_closed()
     if start is not None and start.held and not closed.any():
         closed[:] = True
+    if (
+        start is None
+        and (releases := np.flatnonzero(closed[:-1] > closed[1:])).size
+        and not closed[: releases[-1]].all()
+    ):
+        closed[releases[-1] + 1 :] = False  # a gripper that shuts after its last release is being put away
     trajectory = replace(trajectory, gripper=np.where(closed, GRIPPER_OPENING / 2, GRIPPER_OPENING))
     if start is None:
         trajectory = _with_z_out_of_the_gripper(replace(trajectory, objects={}), closed)

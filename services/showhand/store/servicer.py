@@ -55,7 +55,8 @@ class StoreServicer:
 
     def ListDemonstrations(self, request: pb.ListDemonstrationsRequest, _: object) -> pb.ListDemonstrationsResponse:
         columns = schema.demonstrations.c
-        page, token = self._records.page(columns.summary, request.page_size, request.page_token, ~columns.by_robot)
+        chosen = columns.by_robot == request.by_robot
+        page, token = self._records.page(columns.summary, request.page_size, request.page_token, chosen)
         summaries = map(demonstration_pb2.DemonstrationSummary.FromString, page)
         return pb.ListDemonstrationsResponse(demonstrations=summaries, next_page_token=token)
 

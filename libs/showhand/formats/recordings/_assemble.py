@@ -13,12 +13,15 @@ from showhand.formats.recordings._source import Source
 from showhand.model import quaternions
 from showhand.model.arrays import Array, Mask, checked_quats
 from showhand.model.errors import InvalidInput
+from showhand.model.grasps import closed_samples
 from showhand.model.pose import Pose
 from showhand.model.trajectory import Trajectory
 
 Columns = list[tuple[str, NDArray[Any]]]
 _PLAUSIBLE = {"length_unit": (5.0, "metres of an arm"), "angle_unit": (4 * np.pi, "radians of a joint")}
 _SLOWEST_STEP = 2.0
+_WIDEST_GAP = 0.2
+"""Readings up to this are a gap in metres, so the larger surely means open."""
 _CALENDAR = (9e8, 4e9)
 """Seconds since 1970 that a clock may show: the years 1998 to 2096."""
 
@@ -55,11 +58,12 @@ def assemble(source: Source, field_map: FieldMap) -> Recording:
             _refuse(source, ~np.isfinite(values), f"{name} is empty or not finite; fill it in or delete the sample")
     objects = {name: _object(source, names, n, field_map) for name, names in followed.items()}
     n = n or len(next(iter(objects.values())).position)
+    times = _times(source, *found["time"][0], field_map) if "time" in found else np.arange(n) / (field_map.rate or 1)
     trajectory = Trajectory(
-        _times(source, *found["time"][0], field_map) if "time" in found else np.arange(n) / (field_map.rate or 1),
+        times,
         positions=_in_si(found["position"], "length_unit", field_map) if "position" in found else None,
         quats_xyzw=_quats(source, _xyzw(found["orientation"], field_map)) if "orientation" in found else None,
-        gripper=_gripper(*found["gripper"][0], field_map) if "gripper" in found else None,
+        gripper=_gripper(*found["gripper"][0], times, field_map) if "gripper" in found else None,
         joints=_in_si(found["joints"], "angle_unit", field_map) if "joints" in found else None,
         joint_names=_joint_names(found.get("joints", []), field_map),
         wrench=_wrench(found["wrench"]) if "wrench" in found else None,
@@ -136,18 +140,26 @@ def _quats(source: Source, columns: Columns) -> Array:
     return quats
 
 
-def _gripper(name: str, readings: NDArray[Any], field_map: FieldMap) -> Array:
+def _gripper(name: str, readings: NDArray[Any], times: Array, field_map: FieldMap) -> Array:
     unit = split_unit(name)[1]
     values = readings.astype(np.float64) / UNITS["length_unit"].get(unit, 1.0)
     low, high = values.min(), values.max()
-    is_switch = high - low >= 1 and np.isin(values, (low, high)).all()
     meaning = field_map.gripper_high or (unit if unit in ("open", "closed") else None)
-    if not meaning and is_switch and values[0] == values[-1] == low:
+    if not meaning and high > _WIDEST_GAP and _rests_low(times, values):
         raise InvalidInput(
             f"{name} begins and ends at {low:g}, so {high:g} may mean closed; "
             "add --map gripper_high=closed or --map gripper_high=open"
         )
     return np.asarray(high - values + low if meaning == "closed" else values)
+
+
+def _rests_low(times: Array, gaps: Array) -> bool:
+    """Whether the readings begin and end low and never stop partway, as fingers that close on something would."""
+    low = gaps < gaps.min() + 0.1 * np.ptp(gaps)
+    if not (low[0] and low[-1]):
+        return False
+    closed = closed_samples(times, gaps)
+    return bool(closed.any()) and all(part.any() for part in np.split(low, np.flatnonzero(np.diff(closed)) + 1)[::2])
 
 
 def _joint_names(columns: Columns, field_map: FieldMap) -> tuple[str, ...]:

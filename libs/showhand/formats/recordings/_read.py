@@ -14,13 +14,13 @@ from showhand.model.errors import InvalidInput
 _NO_MAP = FieldMap()
 
 
-def read_recording(path: Path, field_map: FieldMap = _NO_MAP) -> Recording:
+def read_recording(path: str | Path, field_map: FieldMap = _NO_MAP) -> Recording:
     """The recording in a table or an npz file. Every fault is an `InvalidInput` that begins with the file's name.
 
-    Example: `read_recording(Path("demo.npz"), FieldMap(position="traj", rate=30)).trajectory`.
+    Example: `read_recording("demo.npz", FieldMap(position="traj", rate=30)).trajectory`.
     """
-    with blaming(path):
-        return assemble(_source(path), field_map)
+    with blaming(Path(path)):
+        return assemble(_source(Path(path)), field_map)
 
 
 def _source(path: Path) -> Source:
@@ -44,4 +44,5 @@ def blaming(path: Path) -> Iterator[None]:
         yield
     except (InvalidInput, OSError, csv.Error) as error:
         cause = getattr(error, "strerror", None) or error
-        raise InvalidInput(" ".join(f"{path.name or path}: {cause}".splitlines())) from None
+        shown = path if isinstance(error, FileNotFoundError) else path.name or path
+        raise InvalidInput(" ".join(f"{shown}: {cause}".splitlines())) from None
