@@ -58,6 +58,14 @@ def test_nothing_moves_if_any_motion_breaks_a_limit(lab, lease, times, turns, er
     assert_allclose(joints_now(lab), HOME, atol=1e-3)
 
 
+@pytest.mark.parametrize("whole_or_none", [False, True])
+def test_a_recording_that_a_stop_cuts_short_is_kept_unless_it_had_to_be_whole(lab, lease, whole_or_none):
+    with lab.gateway.recording(lease, "cut short", whole_or_none=whole_or_none) as recording:
+        lab.gateway.move(lease, [swing(0.1)])
+        lab.stop()
+    assert (recording.stored is None) == whole_or_none
+
+
 def test_only_the_holder_moves_the_arm_and_a_refusal_names_them(lab, lease):
     with pytest.raises(Refused, match="held by a test"):
         lab.set_scene(scene())

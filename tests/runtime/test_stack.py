@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+import time
 
 import psutil
 import pytest
@@ -52,11 +53,12 @@ def test_a_demo_that_is_ended_leaves_no_process_and_a_usable_folder(showhand, se
     process = showhand.start("demo")
     assert process.stderr.readline().startswith("recorded")
     (servo,) = psutil.Process(process.pid).children(recursive=True)
+    time.sleep(0.25)  # into the next take
     os.killpg(process.pid, sent)
-    assert process.communicate(timeout=30)[1] == ""
+    assert "Traceback" not in process.communicate(timeout=30)[1]
     assert process.returncode == (-sent if sent is signal.SIGKILL else 130)
     eventually(lambda: ended(servo))
-    assert [each["name"] for each in showhand.json("demos")["demonstrations"]] == ["2S+1L"]
+    assert min(each["duration"] for each in showhand.json("demos")["demonstrations"]) > 20, "a take is half-stored"
 
 
 @pytest.mark.parametrize("how", ["stop", "Ctrl-C", "kill"])

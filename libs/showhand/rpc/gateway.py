@@ -30,8 +30,6 @@ class ArmState:
 class Recording:
     stored: DemonstrationSummary | None = None
     """Set when the recording ends, if any time passed."""
-    discard: bool = False
-    """Set this to store nothing."""
 
 
 class GatewayClient:
@@ -84,13 +82,17 @@ class GatewayClient:
         self._driver.call("SetGuiding", lease_id=lease_id, guiding=guiding)
 
     @contextmanager
-    def recording(self, lease_id: str, name: str, *, by_robot: bool = False) -> Iterator[Recording]:
-        """Records for the length of the block, and stores what it has however the block ends."""
-        take_id = self._gateway.call("StartRecording", lease_id=lease_id, name=name, by_robot=by_robot).take_id
-        recording = Recording()
+    def recording(
+        self, lease_id: str, name: str, *, by_robot: bool = False, whole_or_none: bool = False
+    ) -> Iterator[Recording]:
+        """Records for the length of the block, and stores what it has even after an error, unless `whole_or_none`."""
+        fields = {"name": name, "by_robot": by_robot, "whole_or_none": whole_or_none}
+        take_id = self._gateway.call("StartRecording", lease_id=lease_id, **fields).take_id
+        recording, discard = Recording(), whole_or_none
         try:
             yield recording
+            discard = False
         finally:
-            stopped = self._gateway.call("StopRecording", take_id=take_id, discard=recording.discard)
+            stopped = self._gateway.call("StopRecording", take_id=take_id, discard=discard)
             if stopped.HasField("demonstration"):
                 recording.stored = unpack(DemonstrationSummary, stopped.demonstration)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from threading import Lock
 
 from showhand.driver.driver import Driver
 from showhand.gateway.lease import Lease
 from showhand.gateway.recorder import Recorder, Save
+from showhand.model.demonstration import Demonstration
 from showhand.model.errors import Refused, ShowhandError, Unavailable
 from showhand.model.plan import Motion
 from showhand.model.scene import Scene
@@ -61,10 +63,11 @@ class Gateway:
             raise Refused("hand guiding is off")
         self.driver.move(motions, lambda: self.lease.held(lease_id) and caller_waits())
 
-    def start_recording(self, lease_id: str, name: str, by_robot: bool) -> str:
+    def start_recording(self, lease_id: str, name: str, by_robot: bool, whole_or_none: bool) -> str:
         self.lease.require(lease_id)
         world = self.observe()
-        return self.recorder.start(name, world if world.scene.objects else None, self.driver.arm.profile.name, by_robot)
+        start, arm = world if world.scene.objects else None, self.driver.arm.profile.name
+        return self.recorder.start(partial(Demonstration, name, start=start, arm=arm, by_robot=by_robot), whole_or_none)
 
     def _watch(self, scene: Scene) -> None:
         with self._tracking:

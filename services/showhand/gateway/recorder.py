@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from threading import Lock
 from uuid import uuid4
 
 from showhand.model.demonstration import Demonstration, DemonstrationSummary
 from showhand.model.errors import NotFound
 from showhand.model.trajectory import Trajectory, concatenate
-from showhand.model.world import World
 
 Save = Callable[[str, Demonstration], DemonstrationSummary]
 """Stores a demonstration under a request id."""
@@ -19,6 +17,7 @@ _REMEMBERED = 100
 @dataclass
 class _Take:
     finish: Callable[[Trajectory], Demonstration]
+    whole_or_none: bool
     parts: list[Trajectory] = field(default_factory=list)
     stored: DemonstrationSummary | None = None
 
@@ -31,11 +30,11 @@ class Recorder:
         self._takes: dict[str, _Take] = {}
         self._open: _Take | None = None
 
-    def start(self, name: str, start: World | None, arm: str, by_robot: bool) -> str:
+    def start(self, finish: Callable[[Trajectory], Demonstration], whole_or_none: bool) -> str:
         self.store_all()
         with self._lock:
             self._takes = dict(list(self._takes.items())[-_REMEMBERED:])
-            self._open = _Take(partial(Demonstration, name, start=start, arm=arm, by_robot=by_robot))
+            self._open = _Take(finish, whole_or_none)
             self._takes[take_id := uuid4().hex] = self._open
         return take_id
 
@@ -55,5 +54,5 @@ class Recorder:
             return take.stored
 
     def store_all(self) -> None:
-        for take_id in list(self._takes):
-            self.stop(take_id)
+        for take_id, take in list(self._takes.items()):
+            self.stop(take_id, discard=take.whole_or_none and take is self._open)

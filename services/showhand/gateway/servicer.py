@@ -61,7 +61,7 @@ class GatewayServicer:
         return pack(pb.ObserveResponse, world=world, facts=sorted(state_of(world).facts | tool_facts(world)))
 
     def StartRecording(self, request: pb.StartRecordingRequest, _: object) -> pb.StartRecordingResponse:
-        take_id = self._gateway.start_recording(request.lease_id, request.name, request.by_robot)
+        take_id = self._gateway.start_recording(request.lease_id, request.name, request.by_robot, request.whole_or_none)
         return pb.StartRecordingResponse(take_id=take_id)
 
     def StopRecording(self, request: pb.StopRecordingRequest, _: object) -> pb.StopRecordingResponse:

@@ -84,11 +84,10 @@ class Classroom:
             progress(STILL_WORKING)
 
     def _record(self, lesson: Lesson, take: Take, seed: int, lease: str, progress: Progress) -> DemonstrationSummary:
-        with self._gateway.recording(lease, take.name) as recording:
-            recording.discard = True
+        with self._gateway.recording(lease, take.name, whole_or_none=True) as recording:
             self._show(lesson, take, seed, progress)
-            recording.discard = False
-        assert recording.stored is not None
+        if recording.stored is None:
+            raise Interrupted("the arm was stopped")
         progress(f"recorded {take.name}: {recording.stored.duration:.0f} s")
         return recording.stored
 
