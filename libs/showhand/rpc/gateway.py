@@ -86,8 +86,9 @@ class GatewayClient:
         self, lease_id: str, name: str, *, by_robot: bool = False, whole_or_none: bool = False
     ) -> Iterator[Recording]:
         """Records for the length of the block, and stores what it has even after an error, unless `whole_or_none`."""
-        fields = {"name": name, "by_robot": by_robot, "whole_or_none": whole_or_none}
-        take_id = self._gateway.call("StartRecording", lease_id=lease_id, **fields).take_id
+        take_id = self._gateway.call(
+            "StartRecording", lease_id=lease_id, name=name, by_robot=by_robot, whole_or_none=whole_or_none
+        ).take_id
         recording, discard = Recording(), whole_or_none
         try:
             yield recording
