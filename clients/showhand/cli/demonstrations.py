@@ -59,8 +59,7 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Store recordings from files. Each takes its file's name, and one bad file stores none."""
-    from showhand.client import FieldMap, read_recording, read_scene
-    from showhand.model.demonstration import Demonstration
+    from showhand.client import Demonstration, FieldMap, read_recording, read_scene
     from showhand.model.world import World
 
     field_map, start = FieldMap.parse(mapping or []), World(read_scene(scene)) if scene else None

@@ -33,23 +33,31 @@ def closed_samples(times: Array, gaps: Array) -> Mask:
 
 def _valleys(gaps: Array, step: float) -> list[tuple[int, int, int]]:
     """Each dip of more than `step`, as the indices of the peak before, its bottom and the peak after."""
+    swings = _swings(gaps, step)
+    if len(swings) < 2:
+        return []
+    # A dip that has no peak on one side reaches to that end of the recording.
+    if gaps[swings[0]] < gaps[swings[1]]:
+        swings.insert(0, 0)
+    swings.append(len(gaps) - 1)
+    return list(zip(swings[::2], swings[1::2], swings[2::2], strict=False))
+
+
+def _swings(gaps: Array, step: float) -> list[int]:
+    """The indices of alternating peaks and bottoms, each more than `step` from the one before."""
     moved = np.flatnonzero(np.diff(gaps, prepend=np.inf))
     turns = moved[1:-1][np.diff(np.sign(np.diff(gaps[moved]))) != 0]
-    valleys: list[tuple[int, int, int]] = []
+    swings: list[int] = []
     peak = low = 0
-    falling = None
     for k in [*turns.tolist(), int(moved[-1])]:
-        if falling is not False and gaps[k] - gaps[low] > step:
-            valleys.append((peak if falling else 0, low, k))
-            peak, falling = k, False
-        elif not falling and gaps[peak] - gaps[k] > step:
-            low, falling = k, True
-        elif not falling and gaps[k] > gaps[peak]:
-            peak = k
-            valleys[-1:] = [(*valley[:2], k) for valley in valleys[-1:]]
-        elif falling is not False and gaps[k] < gaps[low]:
-            low = k
-    return [*valleys, (peak, low, len(gaps) - 1)] if falling else valleys
+        if not swings:
+            peak, low = max(peak, k, key=gaps.__getitem__), min(low, k, key=gaps.__getitem__)
+            swings = sorted([peak, low]) if gaps[peak] - gaps[low] > step else []
+        elif (gaps[k] - gaps[swings[-1]]) * (gaps[swings[-1]] - gaps[swings[-2]]) > 0:
+            swings[-1] = k
+        elif abs(gaps[k] - gaps[swings[-1]]) > step:
+            swings.append(k)
+    return swings
 
 
 def _settled(times: Array, gaps: Array, step: float) -> int:

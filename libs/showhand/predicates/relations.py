@@ -37,8 +37,7 @@ def state_of(world: World) -> State:
             facts.add(Fact("held", (thing.name,)))
         elif thing.shape is not Shape.SPOT:
             others = (other for other in world.scene.objects if other.name not in (thing.name, world.held))
-            places = places_under(thing, thing.pose_in_world.position, others)
-            facts |= {Fact(predicate, (thing.name, name)) for predicate, name in places}
+            facts.update(places_under(thing, thing.pose_in_world.position, others))
     amounts = (
         Amount(thing.name, material, scoops)
         for thing in world.scene.objects
@@ -62,7 +61,7 @@ def tool_facts(world: World) -> set[Fact]:
     return facts
 
 
-def places_under(thing: SceneObject, bottom: Array, others: Iterable[SceneObject]) -> list[tuple[str, str]]:
+def places_under(thing: SceneObject, bottom: Array, others: Iterable[SceneObject]) -> list[Fact]:
     """What an object is on or in with its bottom here: one surface, and every spot that marks it."""
     spots, surfaces = [], []
     for other in others:
@@ -78,8 +77,10 @@ def places_under(thing: SceneObject, bottom: Array, others: Iterable[SceneObject
             surfaces.append((abs(offset[2] - other.height), "on", other.name, other.height))
     if not surfaces and abs(bottom[2]) < _RESTING_WITHIN:
         surfaces.append((0.0, "on", TABLE, np.inf))
-    found = [min(surfaces)] if surfaces else []
+    places, thickness = [], np.inf
+    if surfaces:
+        _, predicate, name, thickness = min(surfaces)
+        places.append(Fact(predicate, (thing.name, name)))
     # A spot on top of a thin object, or under its thin support, is near its bottom too.
-    above = min([_RESTING_WITHIN, *(thickness / 2 for *_, thickness in found)])
-    marks = [("on", name) for rise, name in spots if -min(_RESTING_WITHIN, thing.height / 2) < rise < above]
-    return [*((predicate, name) for _, predicate, name, _ in found), *marks]
+    below, above = (min(_RESTING_WITHIN, size / 2) for size in (thing.height, thickness))
+    return places + [Fact("on", (thing.name, name)) for rise, name in spots if -below < rise < above]

@@ -87,7 +87,7 @@ class Problem:
         marked = self.scene[support].shape is Shape.SPOT
         others = [t for t in self.scene.objects if t.name != name and (marked or t.shape is Shape.SPOT)]
         places = places_under(self.scene[name], self.scene[support].top_in_world, others)
-        return [Fact(predicate, (name, place)) for predicate, place in places if marked or place != TABLE]
+        return [place for place in places if marked or TABLE not in place.arguments]
 
     def _must_move(self, name: str, below: dict[str, str]) -> bool:
         """Whether the object, or any in the pile under it, is in the wrong place or in another's."""

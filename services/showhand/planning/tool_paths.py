@@ -55,12 +55,12 @@ def laid_out(skill: Skill, variant: list[Stroke], key_in_world: Pose, world: Wor
     """
     righting = quaternions.IDENTITY
     if skill.does(Grip.CLOSE):
-        tool = key_in_world @ next(stroke for stroke in variant if stroke.then is Grip.CLOSE).poses[-1]
+        tool = key_in_world @ _pose_at(Grip.CLOSE, variant)
         across = quaternions.rotate(tool.quat_xyzw, [0, 1, 0])
         if abs(across[2]) < np.sin(_SLANT_UNMEANT):
             righting = quaternions.turning(across, across * [1, 1, 0])
     elif skill.does(Grip.OPEN) and world.held:
-        tool = key_in_world @ next(stroke for stroke in variant if stroke.then is Grip.OPEN).poses[-1]
+        tool = key_in_world @ _pose_at(Grip.OPEN, variant)
         carried = (tool @ world.held_in_tool).quat_xyzw
         righting = quaternions.multiply(quaternions.about_z(quaternions.yaw(carried)), quaternions.inverse(carried))
         bottom = Pose(tool.position, quaternions.multiply(righting, tool.quat_xyzw)).apply(world.held_in_tool.position)
@@ -89,6 +89,10 @@ def variants(skill: Skill) -> list[list[Stroke]]:
     if skill.tool is ToolKind.GRIPPER:
         return [shown, _straightened(shown), inner, _straightened(inner)]
     return [shown, inner, *(_lowered(inner, depth) for depth in _DEEPER)]
+
+
+def _pose_at(grip: Grip, strokes: list[Stroke]) -> Pose:
+    return next(stroke for stroke in strokes if stroke.then is grip).poses[-1]
 
 
 def _inner(strokes: list[Stroke]) -> list[Stroke]:
