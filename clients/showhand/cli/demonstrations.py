@@ -1,21 +1,19 @@
 """`record`, `import`, `export`, `demos` and `segment`."""
 
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from showhand.cli.options import Json, Mapping, SceneFile, Seed, listing, open_lab
-from showhand.cli.output import emit, note, table
+from showhand.cli.options import Json, Mapping, SceneFile, Seed, Stored, listing, open_lab
+from showhand.cli.output import emit, note
+from showhand.cli.summaries import emit_summaries
 from showhand.model.errors import InvalidInput, NotFound, Refused
 
 if TYPE_CHECKING:
-    from showhand.model.demonstration import DemonstrationSummary
-
-Stored = Annotated[str, typer.Argument(metavar="ID", help="A demonstration's id or name.")]
+    pass
 
 
 def record(
@@ -36,7 +34,7 @@ def record(
             raise InvalidInput("--lesson brings its own scene and length, so it takes no --scene or --seconds")
         loaded = read_lesson(lesson)
         with open_lab(log_progress=True) as lab:
-            return _emit_summaries(as_json, lab.teach(loaded, seed=seed))
+            return emit_summaries(as_json, lab.teach(loaded, seed=seed))
     described = read_scene(scene) if scene else None
     with open_lab(log_progress=True) as lab:
         if described:
@@ -49,43 +47,7 @@ def record(
                 time.sleep(seconds)
     if recording.stored is None:
         raise Refused("nothing was recorded, as nobody moved the simulated arm; --lesson has a teacher move it")
-    return _emit_summaries(as_json, [recording.stored])
-
-
-def import_(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="CSV, TSV or npz files.")],
-    mapping: Mapping = None,
-    scene: SceneFile = None,
-    as_json: Json = False,
-) -> None:
-    """Store recordings from files. Each takes its file's name, and one bad file stores none."""
-    from showhand.client import Demonstration, FieldMap, read_recording, read_scene
-    from showhand.model.world import World
-
-    field_map, start = FieldMap.parse(mapping or []), World(read_scene(scene)) if scene else None
-    read = [(path, read_recording(path, field_map)) for path in paths]
-    with open_lab() as lab:
-        stored = lab.add(*(Demonstration(path.stem, recording.trajectory, start) for path, recording in read))
-    for path, recording in read:
-        if recording.left_out:
-            note(f"{path}: left out {', '.join(recording.left_out)}")
-    _emit_summaries(as_json, stored)
-
-
-def export(
-    demonstration: Stored, path: Annotated[Path, typer.Argument(help="A new CSV file.")], as_json: Json = False
-) -> None:
-    """Write a demonstration, or the recording of a run, as a table."""
-    from showhand.formats.recordings import write_table
-
-    if path.suffix.lower() != ".csv":
-        raise InvalidInput(f"{path}: expected a name that ends in .csv, the format that is written")
-    if path.exists():
-        raise InvalidInput(f"{path} exists already")
-    with open_lab() as lab:
-        trajectory = lab.demonstration(demonstration).trajectory
-    write_table(path, trajectory)
-    emit(as_json, {"path": str(path), "samples": len(trajectory)}, [f"wrote {len(trajectory)} samples to {path}"])
+    return emit_summaries(as_json, [recording.stored])
 
 
 def segment(
@@ -112,7 +74,7 @@ def list_demos(as_json: Json = False) -> None:
     """List demonstrations, newest first."""
     with open_lab() as lab:
         summaries = lab.demonstrations()
-    _emit_summaries(as_json, summaries, "No demonstrations yet. `showhand import` and `showhand record` add them.")
+    emit_summaries(as_json, summaries, "No demonstrations yet. `showhand import` and `showhand record` add them.")
 
 
 demos = listing("List stored demonstrations, or show one.", list_demos)
@@ -123,7 +85,7 @@ def list_runs(as_json: Json = False) -> None:
     """List the recordings of the arm's own runs, each named by its goal."""
     with open_lab() as lab:
         summaries = list(lab.store.demonstrations(by_robot=True))
-    _emit_summaries(as_json, summaries, "No runs yet.")
+    emit_summaries(as_json, summaries, "No runs yet.")
 
 
 @demos.command("show")
@@ -144,9 +106,3 @@ def show_demo(demonstration: Stored, as_json: Json = False) -> None:
         f"{key}: {', '.join(value) if isinstance(value, list) else value}" for key, value in document.items() if value
     )
     emit(as_json, document, lines)
-
-
-def _emit_summaries(as_json: bool, summaries: Sequence["DemonstrationSummary"], nothing: str = "") -> None:
-    rows = [(each.id, each.name, each.samples, f"{each.duration:.1f}", each.created) for each in summaries]
-    lines = table(("id", "name", "samples", "seconds", "stored"), rows)
-    emit(as_json, {"demonstrations": [vars(each) for each in summaries]}, lines if rows else [nothing])

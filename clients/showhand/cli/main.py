@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from showhand.cli import demonstrations, lessons, skills, stack, tasks
+from showhand.cli import demonstrations, files, lessons, skills, stack, tasks
 from showhand.cli.output import printable
 from showhand.model.errors import InvalidInput, NotFound, ShowhandError
 
@@ -22,8 +22,8 @@ app = typer.Typer(
 app.command()(lessons.demo)
 app.command()(stack.up)
 app.command()(demonstrations.record)
-app.command("import")(demonstrations.import_)
-app.command()(demonstrations.export)
+app.command("import")(files.import_)
+app.command()(files.export)
 app.command()(demonstrations.segment)
 app.command()(skills.learn)
 app.command()(tasks.plan)

@@ -15,6 +15,11 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds every random step.")]
 Arm = Annotated[str | None, typer.Option(help="The arm's profile.  [default: panda]")]
 SceneFile = Annotated[str | None, typer.Option("--scene", metavar="FILE", help="A scene file, or a lesson.")]
+Stored = Annotated[str, typer.Argument(metavar="ID", help="A demonstration's id or name. ID@2 is its version 2.")]
+Task = Annotated[str, typer.Option(metavar="TEXT", show_default=False, help="What was being done.")]
+Robot = Annotated[str, typer.Option(metavar="TEXT", show_default=False, help="Which of the lab's robots did it.")]
+Teacher = Annotated[str, typer.Option(metavar="TEXT", show_default=False, help="Who showed it.")]
+Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TEXT", help="A tag. May be repeated.")]
 Mapping = Annotated[
     list[str] | None,
     typer.Option("--map", metavar="KEY=VALUE", help="How to read the file, such as rate=30. May be repeated."),

@@ -1,6 +1,6 @@
 """What a lab records."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from showhand.model.grasps import closed_samples
 from showhand.model.pose import Pose
 
 MAX_SAMPLES = 5_000_000
+_CHUNK_VALUES = 2**17
 _CHANNELS = ("positions", "quats_xyzw", "gripper", "joints", "wrench")
 
 
@@ -79,8 +80,23 @@ class Trajectory:
     def gripper_closed(self) -> Mask:
         return np.zeros(len(self), dtype=bool) if self.gripper is None else closed_samples(self.times, self.gripper)
 
-    def chunks(self, size: int = 2000) -> Iterator["Trajectory"]:
+    @property
+    def samples_per_chunk(self) -> int:
+        """How many of these samples make a megabyte."""
+        arrays = (self.times, *(getattr(self, name) for name in _CHANNELS))
+        columns = sum(values[0].size for values in arrays if values is not None) + 7 * len(self.objects)
+        return max(1, _CHUNK_VALUES // columns)
+
+    def chunks(self, size: int = 0) -> Iterator["Trajectory"]:
+        """Parts of this many samples, or else of a megabyte."""
+        if (size := size or self.samples_per_chunk) >= len(self):
+            return iter([self])
         return (self[start : start + size] for start in range(0, len(self), size))
+
+    def following(self, names: Iterable[str]) -> "Trajectory":
+        """With these objects too, as never seen."""
+        unseen = Pose(np.full((len(self), 3), np.nan), np.full((len(self), 4), np.nan))
+        return replace(self, objects={**dict.fromkeys(names, unseen), **self.objects})
 
 
 def concatenate(parts: Sequence[Trajectory]) -> Trajectory:
