@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from showhand.client import Lab, connect
 
@@ -15,8 +16,9 @@ SHOWHAND = Path(sys.executable).with_name("showhand")
 
 
 @contextmanager
-def fresh_lab() -> Iterator[Lab]:
-    with TemporaryDirectory() as home, connect("", home=home, driver="pybullet", real_time=False, port=0) as lab:
+def fresh_lab(database: str = "") -> Iterator[Lab]:
+    own: dict[str, Any] = {"gateway": "", "database": database, "driver": "pybullet", "real_time": False, "port": 0}
+    with TemporaryDirectory() as home, connect("", home=home, **own) as lab:
         yield lab
 
 

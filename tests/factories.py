@@ -41,6 +41,24 @@ def kitchen():
     return scene(jar("bag", 0.45, 0.2, rice=45), jar("pan", 0.45, -0.2), tool=SCOOP)
 
 
+def noise(samples, seed=0, name="noise", **more):
+    """Every channel, filled with numbers that no two samples share. 176 bytes a sample, and 56 for an object."""
+    columns = np.random.default_rng(seed).normal(size=(samples, 24))
+    quats, seen = quaternions.normalized(columns[:, 3:7]), columns[:, 21:].copy()
+    seen[::5] = np.nan
+    channels = (columns[:, :3], quats, columns[:, 7], columns[:, 8:15], tuple("abcdefg"), columns[:, 15:21])
+    return Demonstration(name, Trajectory(np.arange(samples) / 100, *channels, {"pan": Pose(seen, quats)}), **more)
+
+
+def assert_same_samples(found, expected):
+    assert (found.channels, found.joint_names) == (expected.channels, expected.joint_names)
+    for name in ("times", "positions", "quats_xyzw", "gripper", "joints", "wrench"):
+        np.testing.assert_array_equal(getattr(found, name), getattr(expected, name))
+    for name, poses in expected.objects.items():
+        np.testing.assert_array_equal(found.objects[name].position, poses.position)
+        np.testing.assert_array_equal(found.objects[name].quat_xyzw, poses.quat_xyzw)
+
+
 def strokes(*stops):
     """A second's move to each (x, y, z, degrees of pitch, gripper gap), at 30 Hz."""
     stops = np.array(stops, dtype=float)

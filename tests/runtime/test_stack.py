@@ -82,7 +82,7 @@ def test_the_arm_halts_when_it_is_stopped_or_its_client_goes(showhand, how):
         eventually(lambda: lab.gateway.state().sample.times[0] > later)
         # By now an arm that had gone on would be down at the block.
         assert lab.gateway.state().sample.positions[0, 2] > 0.1
-    assert [each["name"] for each in showhand.json("demos", "runs")["demonstrations"]] == ["on(block, target)"]
+    assert [each["name"] for each in showhand.json("demos", "--runs")["demonstrations"]] == ["on(block, target)"]
     (servo,) = psutil.Process(stack.pid).children()
     stack.send_signal(signal.SIGINT)
     assert (stack.wait(30), ended(servo)) == (0, True)

@@ -1,108 +1,167 @@
-"""`record`, `import`, `export`, `demos` and `segment`."""
+"""`demos`: finding, showing and editing demonstrations."""
 
-import time
-from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from showhand.cli.options import Json, Mapping, SceneFile, Seed, Stored, listing, open_lab
-from showhand.cli.output import emit, note
-from showhand.cli.summaries import emit_summaries
-from showhand.model.errors import InvalidInput, NotFound, Refused
+from showhand.cli.bin import add_bin_commands
+from showhand.cli.options import InBin, Json, Limit, Robot, Stored, Tags, Task, Teacher, listing, newest, open_lab
+from showhand.cli.output import emit, table
+from showhand.cli.summaries import document_of, emit_summaries, local_time
+from showhand.model.errors import InvalidInput
+from showhand.model.labels import Labels, Mark
 
 if TYPE_CHECKING:
-    pass
+    from showhand.client import Lab
+
+Changed = Annotated[str | None, typer.Option(metavar="TEXT", help='Its new value; "" clears it.')]
 
 
-def record(
-    name: Annotated[str, typer.Argument(help="What to call it.")] = "recording",
-    scene: SceneFile = None,
-    seconds: Annotated[
-        float | None, typer.Option(min=0, max=86_400, help="Stop after this long, and not on Enter.")
-    ] = None,
-    lesson: Annotated[str | None, typer.Option(help="Have the simulated teacher show this lesson's takes.")] = None,
-    seed: Seed = 0,
+def list_demos(
+    task: Task = "",
+    robot: Robot = "",
+    teacher: Teacher = "",
+    tag: Tags = None,
+    since: Annotated[str, typer.Option(metavar="DATE", help="Recorded on or after, as 2026-05-31.")] = "",
+    until: Annotated[str, typer.Option(metavar="DATE", help="Recorded on or before.")] = "",
+    runs: Annotated[bool, typer.Option("--runs", help="List the recordings of the arm's own runs.")] = False,
+    in_bin: InBin = False,
+    limit: Limit = None,
     as_json: Json = False,
 ) -> None:
-    """Record the arm while it is guided by hand. Enter or Ctrl-C ends the recording and stores it."""
-    from showhand.client import read_lesson, read_scene
-
-    if lesson:
-        if scene or seconds is not None:
-            raise InvalidInput("--lesson brings its own scene and length, so it takes no --scene or --seconds")
-        loaded = read_lesson(lesson)
-        with open_lab(log_progress=True) as lab:
-            return emit_summaries(as_json, lab.teach(loaded, seed=seed))
-    described = read_scene(scene) if scene else None
-    with open_lab(log_progress=True) as lab:
-        if described:
-            lab.set_scene(described, seed=seed)
-        with lab.record(name) as recording, suppress(KeyboardInterrupt, EOFError):
-            if seconds is None:
-                note("Recording. Move the arm, then press Enter.")
-                input()
-            else:
-                time.sleep(seconds)
-    if recording.stored is None:
-        raise Refused("nothing was recorded, as nobody moved the simulated arm; --lesson has a teacher move it")
-    return emit_summaries(as_json, [recording.stored])
-
-
-def segment(
-    source: Annotated[str, typer.Argument(metavar="FILE_OR_ID")],
-    mapping: Mapping = None,
-    seed: Seed = 0,
-    as_json: Json = False,
-) -> None:
-    """Find where one movement ends and the next begins."""
-    from showhand.client import FieldMap, read_recording
-
-    trajectory = (
-        read_recording(Path(source), FieldMap.parse(mapping or [])).trajectory if Path(source).is_file() else None
-    )
+    """List demonstrations, newest first, or those with all the labels given."""
+    labels = Labels(task, robot, teacher, tuple(tag or ()))
+    search: dict[str, Any] = {"labels": labels, "since": since, "until": until, "by_robot": runs, "deleted": in_bin}
     with open_lab() as lab:
-        try:
-            cuts = lab.segment(source if trajectory is None else trajectory, seed=seed)
-        except NotFound:
-            raise NotFound(f"{source}: no such file, and no demonstration has this id or name") from None
-    emit(as_json, {"boundaries": cuts}, [f"{cut:.3f} s" for cut in cuts] or ["one movement, with no cuts"])
+        summaries = newest(lambda most: lab.store.demonstrations(limit=most, **search), limit, as_json)
+    searched = labels != Labels() or since or until or runs or in_bin
+    hint = "None found." if searched else "No demonstrations yet. `showhand import` and `showhand record` add them."
+    emit_summaries(as_json, summaries, hint)
 
 
-def list_demos(as_json: Json = False) -> None:
-    """List demonstrations, newest first."""
-    with open_lab() as lab:
-        summaries = lab.demonstrations()
-    emit_summaries(as_json, summaries, "No demonstrations yet. `showhand import` and `showhand record` add them.")
+demos = listing("Find, show and edit demonstrations.", list_demos)
 
 
-demos = listing("List stored demonstrations, or show one.", list_demos)
-
-
-@demos.command("runs")
-def list_runs(as_json: Json = False) -> None:
-    """List the recordings of the arm's own runs, each named by its goal."""
-    with open_lab() as lab:
-        summaries = list(lab.store.demonstrations(by_robot=True))
-    emit_summaries(as_json, summaries, "No runs yet.")
-
-
-@demos.command("show")
-def show_demo(demonstration: Stored, as_json: Json = False) -> None:
+@demos.command()
+def show(demonstration: Stored, as_json: Json = False) -> None:
     """Say what a demonstration holds."""
     with open_lab() as lab:
-        shown = lab.demonstration(demonstration)
-    document = {
-        "id": shown.id,
-        "name": shown.name,
-        "samples": len(shown.trajectory),
-        "duration": shown.trajectory.duration,
-        "channels": list(shown.trajectory.channels),
-        "arm": shown.arm,
-        "objects": shown.start.scene.names if shown.start else [],
+        summary, head = lab.store.describe(demonstration)
+    document = document_of(summary) | {
+        "arm": head.arm,
+        "joints": head.trajectory.joint_names,
+        "objects": tuple(head.start.scene.names) if head.start else (),
     }
-    lines = (
-        f"{key}: {', '.join(value) if isinstance(value, list) else value}" for key, value in document.items() if value
+    shown = document | {key: local_time(getattr(summary, key)) for key in ("created", "recorded", "deleted")}
+    lines = [f"{key}: {', '.join(each) if isinstance(each, tuple) else each}" for key, each in shown.items() if each]
+    lines += [f"mark at {mark.time:.2f} s: {mark.name}".removesuffix(": ") for mark in head.marks]
+    emit(as_json, document | {"marks": [vars(mark) for mark in head.marks]}, lines)
+
+
+@demos.command()
+def history(demonstration: Stored, as_json: Json = False) -> None:
+    """List a demonstration's versions."""
+    with open_lab() as lab:
+        versions = lab.demonstrations(versions_of=demonstration)
+    rows = [
+        (f"{v.id}@{v.version}", v.name, v.samples, local_time(v.created), v.change or "original", " ".join(v.made_from))
+        for v in versions
+    ]
+    lines = table(("id", "name", "samples", "stored", "change", "from"), rows)
+    emit(as_json, {"demonstrations": [document_of(each) for each in versions]}, lines)
+
+
+@demos.command()
+def trim(
+    demonstration: Stored,
+    start: Annotated[float, typer.Option(metavar="SECONDS", help="From the first sample.")] = 0.0,
+    end: Annotated[float | None, typer.Option(metavar="SECONDS", help="[default: the last sample]")] = None,
+    as_json: Json = False,
+) -> None:
+    """Keep a stretch, as a new version."""
+    if not start and end is None:
+        raise InvalidInput("give --start, --end or both")
+    with open_lab() as lab:
+        emit_summaries(as_json, [lab.trim(demonstration, start, end)])
+
+
+@demos.command()
+def split(
+    demonstration: Stored,
+    at: Annotated[
+        list[float] | None, typer.Option(metavar="SECONDS", help="May be repeated.  [default: at its marks]")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Make a new demonstration of each piece. The whole stays."""
+    with open_lab() as lab:
+        emit_summaries(as_json, lab.split(demonstration, *at or []))
+
+
+@demos.command()
+def merge(
+    demonstrations: Annotated[list[str], typer.Argument(metavar="ID...", help="In order.")],
+    name: Annotated[str, typer.Option(metavar="TEXT", help="[default: the first one's]")] = "",
+    as_json: Json = False,
+) -> None:
+    """Make a new demonstration of these, one after another. They stay."""
+    with open_lab() as lab:
+        emit_summaries(as_json, [lab.merge(*demonstrations, name=name)])
+
+
+@demos.command()
+def relabel(
+    demonstration: Stored,
+    name: Changed = None,
+    task: Changed = None,
+    robot: Changed = None,
+    teacher: Changed = None,
+    tag: Tags = None,
+    untag: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="A tag to remove.")] = None,
+    mark: Annotated[list[str] | None, typer.Option(metavar="SECONDS=NAME", help="A mark to add.")] = None,
+    clear_marks: Annotated[bool, typer.Option("--clear-marks", help="Remove the marks that it has.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Change a demonstration's name, labels or marks, as a new version."""
+    marks = [_parse_mark(text) for text in mark or []]
+    lists = {"add_tags": tag or [], "remove_tags": untag or [], "add_marks": marks, "clear_marks": clear_marks}
+    with open_lab() as lab:
+        made = lab.relabel(demonstration, name=name, task=task, robot=robot, teacher=teacher, **lists)
+    emit_summaries(as_json, [made])
+
+
+@demos.command()
+def revert(version: Annotated[str, typer.Argument(metavar="ID@VERSION")], as_json: Json = False) -> None:
+    """Make an earlier version the newest again."""
+    with open_lab() as lab:
+        emit_summaries(as_json, [lab.relabel(version)])
+
+
+def _parse_mark(text: str) -> Mark:
+    seconds, _, name = text.partition("=")
+    try:
+        time = float(seconds)
+    except ValueError:
+        raise InvalidInput(f"--mark: expected SECONDS=NAME, such as 2.5=pour, got {text!r}") from None
+    return Mark(time, name)
+
+
+def _ids(lab: "Lab", given: Sequence[str], in_bin: bool) -> list[str]:
+    """Names become ids before anything moves, so that one given twice cannot take a second demonstration."""
+    binned = (
+        [each for by_robot in (True, False) for each in lab.demonstrations(deleted=True, by_robot=by_robot)]
+        if in_bin
+        else []
     )
-    emit(as_json, document, lines)
+    named = {each.name: each.id for each in reversed(binned)} | {each.id: each.id for each in binned}
+
+    def id_of(reference: str) -> str:
+        summary = lab.store.describe(reference)[0]
+        return reference if re.search(r"@\d+$", reference) and summary.name != reference else summary.id
+
+    return [named.get(each) or id_of(each) for each in given] if given else [each.id for each in binned]
+
+
+add_bin_commands(demos, "demonstration", _ids)

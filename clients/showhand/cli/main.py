@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from showhand.cli import demonstrations, files, lessons, skills, stack, tasks
+from showhand.cli import backups, demonstrations, files, lessons, record, runs, segment, skills, stack, tasks
 from showhand.cli.output import printable
 from showhand.model.errors import InvalidInput, NotFound, ShowhandError
 
@@ -21,16 +21,22 @@ app = typer.Typer(
 )
 app.command()(lessons.demo)
 app.command()(stack.up)
-app.command()(demonstrations.record)
+app.command()(stack.serve)
+app.command()(stack.gateway)
+app.command()(record.record)
+app.command()(record.mark)
 app.command("import")(files.import_)
 app.command()(files.export)
-app.command()(demonstrations.segment)
+app.command()(segment.segment)
 app.command()(skills.learn)
 app.command()(tasks.plan)
 app.command()(tasks.run)
 app.command()(tasks.stop)
+app.command()(backups.backup)
+app.command()(backups.restore)
 app.add_typer(demonstrations.demos, name="demos")
 app.add_typer(skills.skills, name="skills")
+app.add_typer(runs.runs, name="runs")
 
 
 def _print_version(asked: bool) -> None:

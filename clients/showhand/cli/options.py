@@ -1,16 +1,21 @@
 """Options that several commands share, and their connection to the backend."""
 
-from collections.abc import Callable, Iterator
+import inspect
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from showhand.cli.output import showing_progress
+from showhand.cli.output import note, showing_progress
+from showhand.model.errors import InvalidInput
 
 if TYPE_CHECKING:
     from showhand.client import Lab
+    from showhand.rpc.gateway import GatewayClient
 
+T = TypeVar("T")
+_TABLE_ROWS = 100
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds every random step.")]
 Arm = Annotated[str | None, typer.Option(help="The arm's profile.  [default: panda]")]
@@ -20,25 +25,54 @@ Task = Annotated[str, typer.Option(metavar="TEXT", show_default=False, help="Wha
 Robot = Annotated[str, typer.Option(metavar="TEXT", show_default=False, help="Which of the lab's robots did it.")]
 Teacher = Annotated[str, typer.Option(metavar="TEXT", show_default=False, help="Who showed it.")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TEXT", help="A tag. May be repeated.")]
+InBin = Annotated[bool, typer.Option("--bin", help="List those that were deleted.")]
+Limit = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="The most to list.  [default: 100; with --json, all]")
+]
 Mapping = Annotated[
     list[str] | None,
     typer.Option("--map", metavar="KEY=VALUE", help="How to read the file, such as rate=30. May be repeated."),
 ]
 
 
-def listing(title: str, list_all: Callable[[bool], None]) -> typer.Typer:
+def listing(title: str, list_all: Callable[..., None]) -> typer.Typer:
     """A group of commands that has `list`, and lists when it is given none. `--json` may stand before a command."""
     group = typer.Typer(help=title)
     group.command("list")(list_all)
 
-    @group.callback(invoke_without_command=True)
-    def by_default(context: typer.Context, as_json: Json = False) -> None:
+    def by_default(context: typer.Context, **options: Any) -> None:
         if context.invoked_subcommand is None:
-            list_all(as_json)
+            list_all(**options)
+        elif context.invoked_subcommand != "list" and any(options[name] for name in options.keys() - {"as_json"}):
+            raise InvalidInput(f"only --json may stand before `{context.invoked_subcommand}`")
         else:
-            context.default_map = {context.invoked_subcommand: {"as_json": as_json}}
+            context.default_map = {context.invoked_subcommand: options}
 
+    first = inspect.signature(by_default).parameters["context"]
+    by_default.__signature__ = inspect.Signature([first, *inspect.signature(list_all).parameters.values()])  # type: ignore[attr-defined]
+    group.callback(invoke_without_command=True)(by_default)
     return group
+
+
+def newest(fetch: Callable[[int | None], Iterable[T]], limit: int | None, as_json: bool) -> list[T]:
+    """`fetch` takes the most to give. With no limit, JSON has all of them, and a table says what it leaves out."""
+    if as_json or limit is not None:
+        return list(fetch(limit))
+    if len(found := list(fetch(_TABLE_ROWS + 1))) > _TABLE_ROWS:
+        note(f"These are the newest {_TABLE_ROWS}; --limit N lists more.")
+    return found[:_TABLE_ROWS]
+
+
+@contextmanager
+def open_gateway() -> Iterator["GatewayClient"]:
+    """The configured or running one. It starts none, and needs no backend."""
+    from showhand.rpc.gateway import GatewayClient
+    from showhand.rpc.remote import open_channel
+    from showhand.runtime.settings import load_settings
+    from showhand.runtime.stack import gateway_address
+
+    with open_channel(gateway_address(load_settings())) as channel:
+        yield GatewayClient(channel)
 
 
 @contextmanager

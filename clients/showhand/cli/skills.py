@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from showhand.cli.options import Json, Seed, listing, open_lab
+from showhand.cli.bin import add_bin_commands
+from showhand.cli.options import InBin, Json, Seed, listing, open_lab
 from showhand.cli.output import emit
 
 if TYPE_CHECKING:
+    from showhand.client import Lab
     from showhand.model.skill import Skill
 
 
@@ -24,14 +26,21 @@ def learn(
     _emit_skills(as_json, learned)
 
 
-def list_skills(as_json: Json = False) -> None:
+def list_skills(
+    source: Annotated[
+        str, typer.Option("--from", metavar="ID", help="Only those learned from this demonstration.")
+    ] = "",
+    in_bin: InBin = False,
+    as_json: Json = False,
+) -> None:
     """List skills, newest first."""
     with open_lab() as lab:
-        stored = lab.skills()
-    _emit_skills(as_json, stored)
+        stored = list(lab.store.skills(learned_from=source and lab.store.describe(source)[0].id, deleted=in_bin))
+    hint = "None found." if source or in_bin else "No skills yet. `showhand learn` makes them from demonstrations."
+    _emit_skills(as_json, stored, hint)
 
 
-skills = listing("List skills, or show one.", list_skills)
+skills = listing("List, show and delete skills.", list_skills)
 
 
 @skills.command("show")
@@ -42,13 +51,34 @@ def show_skill(skill_id: Annotated[str, typer.Argument(metavar="ID")], as_json: 
     _emit_skills(as_json, [skill])
 
 
-def _emit_skills(as_json: bool, chosen: Sequence["Skill"]) -> None:
+@skills.command()
+def history(skill_id: Annotated[str, typer.Argument(metavar="ID")], as_json: Json = False) -> None:
+    """List a skill's versions. `run --skill ID@1` uses an earlier one."""
+    with open_lab() as lab:
+        _emit_skills(as_json, list(lab.store.skills(versions_of=skill_id)))
+
+
+def _ids(lab: "Lab", given: Sequence[str], _: bool) -> list[str]:
+    for each in given:
+        next(lab.store.skills(versions_of=each))  # refuses what is no skill
+    return list(given) or [skill.id for skill in lab.store.skills(deleted=True)]
+
+
+add_bin_commands(skills, "skill", _ids)
+
+
+def _emit_skills(as_json: bool, chosen: Sequence["Skill"], nothing: str = "") -> None:
+    from showhand.model.ids import versioned
     from showhand.views.words import describe, signature
 
     documents, lines = [], []
     for skill in chosen:
         words = describe(skill)
         parts = {"operator": asdict(skill.operator), "sources": [vars(source) for source in skill.sources]}
-        documents.append({"id": skill.id, "name": skill.name, "tool": skill.tool, "words": words, **parts})
-        lines += [f"{skill.id}  {signature(skill)}", *(f"  {heading}: {text}" for heading, text in words.items())]
-    emit(as_json, {"skills": documents}, lines or ["No skills yet. `showhand learn` makes them from demonstrations."])
+        documents.append(
+            {key: getattr(skill, key) for key in ("id", "version", "name", "tool")} | {"words": words, **parts}
+        )
+        origins = dict.fromkeys(versioned(each.demonstration_id, each.demonstration_version) for each in skill.sources)
+        lines.append(f"{skill.id}  {signature(skill)}, version {skill.version}, from {', '.join(origins)}")
+        lines += (f"  {heading}: {text}" for heading, text in words.items())
+    emit(as_json, {"skills": documents}, lines or [nothing])

@@ -1,29 +1,57 @@
-"""`up`."""
+"""`up`, `serve` and `gateway`."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from showhand.cli.options import Arm, Json
 from showhand.cli.output import emit
 
+Port = Annotated[int | None, typer.Option(help="The loopback port.  [default: a free one]")]
+Driver = Annotated[str | None, typer.Option(help="The arm's driver.  [default: pybullet]")]
+RealTime = Annotated[bool, typer.Option("--real-time", help="Move a simulated arm at a real one's pace.")]
+
 
 def up(
-    port: Annotated[int | None, typer.Option(help="The loopback port.  [default: a free one]")] = None,
-    arm: Arm = None,
-    driver: Annotated[str | None, typer.Option(help="The arm's driver.  [default: pybullet]")] = None,
-    real_time: Annotated[bool, typer.Option("--real-time", help="Move a simulated arm at a real one's pace.")] = False,
-    as_json: Json = False,
+    port: Port = None, arm: Arm = None, driver: Driver = None, real_time: RealTime = False, as_json: Json = False
 ) -> None:
     """Run every service until Ctrl-C. Other commands then use this stack."""
+    _serve((), as_json, port=port, arm=arm, driver=driver, real_time=real_time or None)
+
+
+def serve(
+    services: Annotated[list[str], typer.Argument(metavar="SERVICE...", help="Such as store.")],
+    port: Port = None,
+    as_json: Json = False,
+) -> None:
+    """Run only these services until Ctrl-C. They find the others at SHOWHAND_ADDRESS."""
+    _serve(services, as_json, port=port)
+
+
+def gateway(
+    port: Port = None, arm: Arm = None, driver: Driver = None, real_time: RealTime = False, as_json: Json = False
+) -> None:
+    """Run one arm's gateway until Ctrl-C. It records also while the backend is down."""
+    from showhand.runtime.settings import load_settings
+    from showhand.runtime.stack import running_stack
+
+    settings = load_settings()
+    names = ["gateway"] if settings.address or settings.gateway or running_stack(settings.home) else []
+    _serve(names, as_json, port=port, arm=arm, driver=driver, real_time=real_time or None)
+
+
+def _serve(names: Sequence[str], as_json: bool, **flags: Any) -> None:
     from showhand.runtime.settings import load_settings
     from showhand.runtime.stack import shared_stack
 
-    settings = load_settings(port=port, arm=arm, driver=driver, real_time=real_time or None)
-    with shared_stack(settings) as address, suppress(KeyboardInterrupt):
-        ready = f"Showhand is up at {address}, with its data in {settings.home}. Ctrl-C stops it."
-        emit(as_json, {"address": address, "home": str(settings.home)}, [ready])
+    settings = load_settings(**flags)
+    with shared_stack(settings, names) as address, suppress(KeyboardInterrupt):
+        lines = [f"Showhand is up at {address}, with its data in {settings.home}. Ctrl-C stops it."]
+        if "gateway" in names and "store" not in names:
+            lines.append(f"Commands and the backend reach this arm with SHOWHAND_GATEWAY={address}")
+        emit(as_json, {"address": address, "home": str(settings.home)}, lines)
         while True:
             time.sleep(0.2)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from showhand.cli.options import Json, SceneFile, Seed, open_lab
+from showhand.cli.options import Json, SceneFile, Seed, open_gateway, open_lab
 from showhand.cli.output import emit
 from showhand.model.errors import InvalidInput
 
@@ -76,11 +76,8 @@ def run(
 
 def stop(as_json: Json = False) -> None:
     """Brake the arm, whoever is moving it. This is no safety-rated stop."""
-    from showhand.runtime.settings import load_settings
-    from showhand.runtime.stack import running_address
-
-    with open_lab(address=running_address(load_settings())) as lab:
-        lab.stop()
+    with open_gateway() as gateway:
+        gateway.stop()
     emit(as_json, {"stopped": True}, ["The arm is at rest."])
 
 

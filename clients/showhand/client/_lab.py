@@ -4,13 +4,16 @@ import atexit
 import os
 import socket
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from showhand.model.demonstration import Demonstration, DemonstrationSummary
-from showhand.model.errors import NotFound
+from showhand.formats.new_files import appearing
+from showhand.model.demonstration import Demonstration, DemonstrationStream, DemonstrationSummary
+from showhand.model.edits import Merge, Relabel, Split, Trim
+from showhand.model.errors import InvalidInput, Refused
+from showhand.model.labels import Labels
 from showhand.model.lesson import Lesson, LessonResult
 from showhand.model.plan import Plan, Run
 from showhand.model.scene import Scene
@@ -23,7 +26,7 @@ from showhand.rpc.planning import PlanningClient
 from showhand.rpc.remote import Progress, new_request_id, open_channel, quiet
 from showhand.rpc.simulated_arm import SimulatedArmClient
 from showhand.rpc.simulation import SimulationClient
-from showhand.rpc.store import StoreClient
+from showhand.rpc.store import Restored, StoreClient
 from showhand.runtime.settings import load_settings
 from showhand.runtime.stack import backend
 
@@ -36,20 +39,19 @@ def connect(address: str | None = None, *, progress: Progress = quiet, **setting
         with connect() as lab:
             print([skill.name for skill in lab.skills()])
     """
-    resources = ExitStack()
-    return Lab(
-        resources.enter_context(backend(load_settings(address=address, **settings), progress)), progress, resources
-    )
+    resources, loaded = ExitStack(), load_settings(address=address, **settings)
+    found = resources.enter_context(backend(loaded, progress))
+    return Lab(found, loaded.gateway or found, progress, resources)
 
 
 class Lab:
     """Its attributes are the clients of single services, for what its methods do not cover."""
 
-    def __init__(self, address: str, progress: Progress, resources: ExitStack) -> None:
-        channel = resources.enter_context(open_channel(address))
+    def __init__(self, address: str, gateway: str, progress: Progress, resources: ExitStack) -> None:
+        channel, beside_arm = (resources.enter_context(open_channel(each)) for each in (address, gateway))
         self.address, self._progress, self._resources = address, progress, resources
-        self.store, self.gateway, self.dmp = StoreClient(channel), GatewayClient(channel), DmpClient(channel)
-        self.simulated_arm = SimulatedArmClient(channel)
+        self.store, self.gateway, self.dmp = StoreClient(channel), GatewayClient(beside_arm), DmpClient(channel)
+        self.simulated_arm = SimulatedArmClient(beside_arm)
         self._segmentation, self._skills = SegmentationClient(channel), SkillsClient(channel)
         self._planning, self._simulation = PlanningClient(channel), SimulationClient(channel)
         self._holder = f"process {os.getpid()} on {socket.gethostname()}"
@@ -65,27 +67,71 @@ class Lab:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def add(self, *demonstrations: Demonstration) -> list[DemonstrationSummary]:
+    def add(self, *demonstrations: Demonstration | DemonstrationStream) -> list[DemonstrationSummary]:
         """Stores all of them or none: `lab.add(Demonstration("pick", read_recording(path).trajectory))`."""
         return self.store.save_demonstrations(new_request_id(), demonstrations)
 
-    def demonstrations(self) -> list[DemonstrationSummary]:
-        """Newest first."""
-        return list(self.store.demonstrations())
+    def demonstrations(self, **search: Any) -> list[DemonstrationSummary]:
+        """Newest first: `lab.demonstrations(labels=Labels(task="pour"), since="2026-05-01", limit=20)`.
+
+        It takes the keywords of `lab.store.demonstrations`.
+        """
+        return list(self.store.demonstrations(**search))
 
     def demonstration(self, id_or_name: str) -> Demonstration:
-        """By its id, or else the newest with this name."""
-        with suppress(NotFound):
-            return self.store.demonstration(id_or_name)
-        return self.store.demonstration(self._ids([id_or_name])[0])
+        """By its id, or else the newest with this name. "ID@1" is its first version."""
+        return self.store.demonstration(id_or_name)
+
+    def stream(self, id_or_name: str) -> DemonstrationStream:
+        """The same in little memory: `for part in lab.stream("long take").parts()`."""
+        return self.store.stream(id_or_name)
+
+    def trim(self, id_or_name: str, start: float = 0.0, end: float | None = None) -> DemonstrationSummary:
+        """Keeps a stretch, in seconds from the first sample, as the next version."""
+        return self.store.edit(new_request_id(), id_or_name, Trim(start, end))[0]
+
+    def split(self, id_or_name: str, *at: float) -> list[DemonstrationSummary]:
+        """A new demonstration of each piece, cut at these seconds or else at its marks."""
+        return self.store.edit(new_request_id(), id_or_name, Split(at))
+
+    def merge(self, first: str, *others: str, name: str = "") -> DemonstrationSummary:
+        """A new demonstration of these, one after another."""
+        return self.store.edit(new_request_id(), first, Merge(others, name))[0]
+
+    def relabel(self, id_or_name: str, **changes: Any) -> DemonstrationSummary:
+        """The next version: `lab.relabel("take", task="pour", add_tags=["good"])`. It takes the fields of `Relabel`."""
+        return self.store.edit(new_request_id(), id_or_name, Relabel(**changes))[0]
+
+    def backup(self, path: str | Path) -> None:
+        """Writes the whole store, as it is at one moment, to a new file. Others may go on using it meanwhile."""
+        with appearing(Path(path)) as unfinished, unfinished.open("wb") as file:
+            file.writelines(self.store.backup())
+
+    def restore_backup(self, path: str | Path) -> Restored:
+        """Fills an empty store, of either database."""
+        try:
+            with Path(path).open("rb") as file:
+                return self.store.restore_backup(iter(partial(file.read, 2**20), b""))
+        except (OSError, InvalidInput) as error:
+            raise InvalidInput(f"{path}: {getattr(error, 'strerror', error)}") from None
 
     @contextmanager
-    def record(self, name: str) -> Iterator[Recording]:
-        """Lets a person guide the arm, and records it, for the length of a `with` block."""
-        with self.gateway.lease(self._holder) as lease:
+    def record(self, name: str = "", *, labels: Labels | None = None, redo: bool = False) -> Iterator[Recording]:
+        """Lets a person guide the arm, and records it, for the length of a `with` block.
+
+        With `redo`, it repeats the last take, which goes to the bin once this one is stored. If the take ends early, as
+        on a full disk, leaving the block raises Refused, and what was recorded is kept.
+        """
+        with (
+            self.gateway.lease(self._holder) as lease,
+            self.gateway.recording(lease, name, labels=labels, redo=redo) as recording,
+        ):
             self.gateway.set_guiding(lease, True)
-            with self.gateway.recording(lease, name) as recording:
-                yield recording
+            yield recording
+        if recording.fault and recording.stored:
+            raise Refused(f"{recording.fault}; {recording.waiting or f'that much is stored as {recording.stored.id}'}")
+        if recording.fault:
+            raise Refused(recording.fault)
 
     def segment(self, recording: Trajectory | str, *, seed: int = 0) -> tuple[float, ...]:
         """The cuts in a trajectory or a stored demonstration, in seconds from its first sample."""
@@ -94,7 +140,7 @@ class Lab:
 
     def learn(self, *ids_or_names: str, seed: int = 0) -> list[Skill]:
         """Learns and stores skills: `pick, place = lab.learn("pick")`."""
-        return self._skills.learn(self._ids(ids_or_names), seed=seed, progress=self._progress)
+        return self._skills.learn(ids_or_names, seed=seed, progress=self._progress)
 
     def skills(self) -> list[Skill]:
         """Newest first."""
@@ -138,12 +184,3 @@ class Lab:
 
         page = lesson_report(result, self.store.demonstration, partial(self.segment, seed=result.seed))
         Path(path).write_text(page, encoding="utf-8")
-
-    def _ids(self, ids_or_names: Sequence[str]) -> list[str]:
-        newest_named: dict[str, str] = {}
-        for summary in self.store.demonstrations():
-            newest_named[summary.id] = summary.id
-            newest_named.setdefault(summary.name, summary.id)
-            if all(each in newest_named for each in ids_or_names):
-                break
-        return [newest_named.get(each, each) for each in ids_or_names]

@@ -42,6 +42,10 @@ class Demonstration:
         return DemonstrationStream(replace(self, trajectory=next(chunks())), lambda: islice(chunks(), 1, None))
 
 
+Part = Demonstration | Trajectory
+"""What demonstrations travel as: one that begins, with its first samples, or more samples of the latest."""
+
+
 @dataclass(frozen=True, eq=False)
 class DemonstrationStream:
     """A demonstration that is read a part at a time, so that one of any length takes little memory."""

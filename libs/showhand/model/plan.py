@@ -38,6 +38,7 @@ class Step:
     effects: Effects
     motions: tuple[Motion, ...]
     """The way to the skill's object, then the skill's own phases."""
+    skill_version: int = 0
 
     def __str__(self) -> str:
         return f"{self.skill_name}({', '.join(self.arguments)})"
@@ -74,3 +75,7 @@ class Run:
     recording_id: str = ""
     """The recording of what the arm did."""
     id: str = ""
+    goal: str = ""
+    skills: tuple[str, ...] = ()
+    """The plan's, each as ID@VERSION."""
+    created: str = ""

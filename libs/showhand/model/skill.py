@@ -51,6 +51,7 @@ class Source:
     demonstration_id: str
     start: float
     end: float
+    demonstration_version: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,7 @@ class Skill:
     phases: tuple[Phase, ...]
     sources: tuple[Source, ...] = ()
     id: str = ""
+    version: int = 0
 
     def __post_init__(self) -> None:
         self.key_in_anchor.checked("key_in_anchor")

@@ -81,11 +81,15 @@ class Trajectory:
         return np.zeros(len(self), dtype=bool) if self.gripper is None else closed_samples(self.times, self.gripper)
 
     @property
+    def size(self) -> int:
+        """How many numbers it holds."""
+        arrays = (self.times, *(getattr(self, name) for name in _CHANNELS))
+        return sum(values.size for values in arrays if values is not None) + 7 * len(self.objects) * len(self)
+
+    @property
     def samples_per_chunk(self) -> int:
         """How many of these samples make a megabyte."""
-        arrays = (self.times, *(getattr(self, name) for name in _CHANNELS))
-        columns = sum(values[0].size for values in arrays if values is not None) + 7 * len(self.objects)
-        return max(1, _CHUNK_VALUES // columns)
+        return max(1, _CHUNK_VALUES * len(self) // self.size)
 
     def chunks(self, size: int = 0) -> Iterator["Trajectory"]:
         """Parts of this many samples, or else of a megabyte."""

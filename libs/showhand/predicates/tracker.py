@@ -1,13 +1,13 @@
 """Follows a world through what a lab records of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from showhand.model import quaternions
-from showhand.model.arrays import Array
+from showhand.model.arrays import Array, Mask
 from showhand.model.pose import Pose
 from showhand.model.scene import FARTHEST, GRIPPER_OPENING, SceneObject, Shape, ToolKind
 from showhand.model.trajectory import Trajectory
@@ -38,7 +38,7 @@ class Tracker:
             edges[1:1] = (np.flatnonzero(np.diff(blocks)) + 1).tolist()
         path, events = samples.tool_in_world, []
         for start, end in pairwise(edges):
-            self._look({name: poses[start:end] for name, poses in samples.objects.items()})
+            self.look({name: poses[start:end] for name, poses in samples.objects.items()})
             if self.world.scene.tool.kind is ToolKind.SCOOP:
                 events += [start + k for k in self._follow_scoop(path[start:end])]
             elif samples.gripper is not None:
@@ -51,10 +51,8 @@ class Tracker:
         )
         return events
 
-    def _change(self, *things: SceneObject) -> None:
-        self.world = replace(self.world, scene=self.world.scene.updated(*things))
-
-    def _look(self, objects: dict[str, Pose]) -> None:
+    def look(self, objects: Mapping[str, Pose]) -> None:
+        """Takes in a run of sightings of each of these objects."""
         for thing in self.world.scene.objects:
             if thing.name not in objects or thing.name == self.world.held:
                 continue
@@ -76,6 +74,9 @@ class Tracker:
             self._change(thing.at(Pose(before.position + share * (position - before.position), quat)))
             if thing.name not in self.world.seen:
                 self.world = replace(self.world, seen=(*self.world.seen, thing.name))
+
+    def _change(self, *things: SceneObject) -> None:
+        self.world = replace(self.world, scene=self.world.scene.updated(*things))
 
     def _move_tool(self, tool_in_world: Pose) -> None:
         if self.world.held and self.world.tool_in_world is not None:
@@ -128,6 +129,11 @@ class Tracker:
     def _gain(self, container: SceneObject, material: str, scoops: int) -> None:
         contents = {**container.contents, material: container.contents.get(material, 0) + scoops}
         self._change(replace(container, contents=contents))
+
+
+def plain_gaps(closed: Mask) -> Array:
+    """Gaps that the tracker reads as closed and open, in place of a gripper's readings on any scale."""
+    return np.where(closed, GRIPPER_OPENING / 2, GRIPPER_OPENING)
 
 
 def replay(start: World, trajectory: Trajectory, stops: Iterable[int]) -> tuple[list[int], dict[int, World]]:

@@ -12,12 +12,14 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 import numpy as np
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
+from google.protobuf.wrappers_pb2 import BytesValue
 
 from showhand.model.arrays import Array
 from showhand.model.errors import InvalidInput
 
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")
+_LENGTH_DELIMITED = 2
 
 
 def pack(message_type: type[M], /, **values: Any) -> M:
@@ -113,8 +115,9 @@ def _set(message: Any, name: str, value: Any) -> None:
     field, slot = message.DESCRIPTOR.fields_by_name[name], getattr(message, name)
     if isinstance(value, np.ndarray):
         if isinstance(slot, Message):
-            slot.columns, slot = value.shape[-1], slot.values  # type: ignore[attr-defined]
-        slot.extend(value.ravel().tolist())
+            message, field = slot, slot.DESCRIPTOR.fields_by_name["values"]
+            message.columns = value.shape[-1]
+        _extend(message, field, value)
     elif isinstance(value, Enum):
         setattr(message, name, field.enum_type.values_by_name[_enum_prefix(field) + value.name].number)
     elif isinstance(value, Mapping):
@@ -135,6 +138,17 @@ def _set(message: Any, name: str, value: Any) -> None:
         _fill_from(slot, value)
     else:
         setattr(message, name, value)
+
+
+def _extend(message: Message, field: FieldDescriptor, values: Array) -> None:
+    """Repeated doubles are framed on the wire as bytes are, and parsing them is far faster than extending by a list."""
+    if (field.type, field.is_repeated) != (field.TYPE_DOUBLE, True):
+        getattr(message, field.name).extend(values.tolist())
+    elif values.size:
+        assert field.number < 16, "its tag must take one byte"
+        framed = bytearray(BytesValue(value=values.astype("<f8", copy=False).tobytes()).SerializeToString())
+        framed[0] = field.number << 3 | _LENGTH_DELIMITED
+        message.MergeFromString(bytes(framed))
 
 
 def _fill_from(message: Message, value: Any) -> None:

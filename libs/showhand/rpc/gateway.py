@@ -1,20 +1,24 @@
 """The client of a gateway and of the driver that it hosts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from threading import Event, Thread
+from typing import Any
 
 import grpc
 
 from showhand.model.demonstration import DemonstrationSummary
 from showhand.model.errors import Refused, Unavailable
 from showhand.model.facts import Fact
+from showhand.model.labels import MAX_CHARACTERS, Labels, Mark
 from showhand.model.plan import Motion
+from showhand.model.pose import Pose
 from showhand.model.scene import Scene
 from showhand.model.trajectory import Trajectory
 from showhand.model.world import World
-from showhand.rpc.convert import unpack
+from showhand.rpc.convert import pack, unpack
 from showhand.rpc.remote import Remote
 from showhand.v1 import driver_pb2, gateway_pb2
 
@@ -26,10 +30,48 @@ class ArmState:
     sample: Trajectory
 
 
+@dataclass(frozen=True)
+class SpoolState:
+    take_id: str
+    """The take under way, if there is one."""
+    seconds: float
+    """How much of it is on disk."""
+    fault: str
+    """Why it has stopped, if it has."""
+    backlog: int
+    """How many ended takes are not in the store yet."""
+    obstacle: str
+    """Why the last upload failed, if it did."""
+
+
 @dataclass
 class Recording:
+    """A take under way. The last three fields are set when it ends."""
+
+    _gateway: "GatewayClient"
+    take_id: str
+    _start_again: Callable[[], Any]
     stored: DemonstrationSummary | None = None
-    """Set when the recording ends, if any time passed."""
+    """None if no time passed."""
+    waiting: str = ""
+    """Why it is still in the gateway's spool, from which it will reach the store with the id in `stored`."""
+    fault: str = ""
+    """Why it ended early."""
+
+    def mark(self, name: str = "") -> Mark | None:
+        """Says that a sub-task begins now. In a take that has stopped, it does nothing and gives None."""
+        with suppress(Refused):
+            return self._gateway.mark(name[:MAX_CHARACTERS])
+        return None
+
+    def redo(self) -> None:
+        """Starts again. What was recorded so far goes to the bin once the new take is stored."""
+        self.take_id = self._start_again().take_id
+
+    def goes_on(self) -> bool:
+        """False once a full disk or a stop has ended it."""
+        state = self._gateway.spool()
+        return state.take_id == self.take_id and not state.fault
 
 
 class GatewayClient:
@@ -81,19 +123,38 @@ class GatewayClient:
     def set_guiding(self, lease_id: str, guiding: bool) -> None:
         self._driver.call("SetGuiding", lease_id=lease_id, guiding=guiding)
 
+    def report_objects(self, poses_in_world: Mapping[str, Pose]) -> None:
+        """For a perception program to call on each frame: `report_objects({"cup": Pose.upright([0.5, 0.1, 0])})`."""
+        self._gateway.send("ReportObjects", [pack(gateway_pb2.ReportObjectsRequest, poses=poses_in_world)])
+
+    def spool(self) -> SpoolState:
+        return unpack(SpoolState, self._gateway.call("GetSpool"))
+
+    def mark(self, name: str = "") -> Mark:
+        """Marks this moment in the take under way, whoever is recording it."""
+        return unpack(Mark, self._gateway.call("MarkRecording", name=name).mark)
+
     @contextmanager
     def recording(
-        self, lease_id: str, name: str, *, by_robot: bool = False, whole_or_none: bool = False
+        self,
+        lease_id: str,
+        name: str,
+        *,
+        labels: Labels | None = None,
+        by_robot: bool = False,
+        whole_or_none: bool = False,
+        redo: bool = False,
     ) -> Iterator[Recording]:
         """Records for the length of the block, and stores what it has even after an error, unless `whole_or_none`."""
-        take_id = self._gateway.call(
-            "StartRecording", lease_id=lease_id, name=name, by_robot=by_robot, whole_or_none=whole_or_none
-        ).take_id
-        recording, discard = Recording(), whole_or_none
+        fields = {"lease_id": lease_id, "by_robot": by_robot, "whole_or_none": whole_or_none}
+        start = partial(self._gateway.call, "StartRecording", **fields)
+        recording = Recording(self, start(name=name, labels=labels, redo=redo).take_id, partial(start, redo=True))
+        discard = whole_or_none
         try:
             yield recording
             discard = False
         finally:
-            stopped = self._gateway.call("StopRecording", take_id=take_id, discard=discard)
+            stopped = self._gateway.call("StopRecording", take_id=recording.take_id, discard=discard)
+            recording.waiting, recording.fault = stopped.waiting, stopped.fault
             if stopped.HasField("demonstration"):
                 recording.stored = unpack(DemonstrationSummary, stopped.demonstration)

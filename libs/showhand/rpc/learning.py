@@ -8,7 +8,7 @@ from showhand.model.arrays import Array
 from showhand.model.primitive import Primitive
 from showhand.model.skill import Skill
 from showhand.model.trajectory import Trajectory
-from showhand.rpc.convert import unpack, unpack_array
+from showhand.rpc.convert import pack, unpack, unpack_array
 from showhand.rpc.remote import Progress, Remote, new_request_id, quiet
 from showhand.v1 import dmp_pb2, segmentation_pb2, skills_pb2
 
@@ -18,8 +18,8 @@ class SegmentationClient:
         self._remote = Remote(channel, segmentation_pb2.DESCRIPTOR.services_by_name["SegmentationService"])
 
     def segment(self, trajectory: Trajectory, seed: int = 0) -> tuple[float, ...]:
-        parts = ({"part": chunk, "seed": seed} for chunk in trajectory.chunks())
-        return tuple(self._remote.send("Segment", parts).boundaries)
+        parts = [pack(segmentation_pb2.SegmentRequest, part=chunk, seed=seed) for chunk in trajectory.chunks()]
+        return tuple(self._remote.send("Segment", parts, timeout=None).boundaries)
 
 
 class DmpClient:

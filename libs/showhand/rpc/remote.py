@@ -1,18 +1,22 @@
 """Calls to one service, with model values in and typed errors out."""
 
-from collections.abc import Callable, Generator, Iterable, Mapping
+import time
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, suppress
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 from uuid import uuid4
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
+from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from showhand.model.errors import Interrupted
+from showhand.model.errors import Interrupted, Unavailable
 from showhand.rpc.convert import pack
 from showhand.rpc.status import typed_errors
 
+T = TypeVar("T")
 MAX_MESSAGE_BYTES = 64 * 2**20
 MESSAGE_LIMITS = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
 Progress = Callable[[str], object]
@@ -25,7 +29,9 @@ def quiet(_: str) -> None:
 
 
 def open_channel(address: str) -> grpc.Channel:
-    return grpc.insecure_channel(address, [*MESSAGE_LIMITS, ("grpc.enable_http_proxy", 0)])
+    # By default gRPC would wait up to two minutes before it looks again for a server that has restarted.
+    reconnect = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 1000)]
+    return grpc.insecure_channel(address, [*MESSAGE_LIMITS, *reconnect, ("grpc.enable_http_proxy", 0)])
 
 
 def new_request_id() -> str:
@@ -33,10 +39,27 @@ def new_request_id() -> str:
 
 
 class Remote:
-    def __init__(self, channel: grpc.Channel, service: ServiceDescriptor) -> None:
-        self._channel, self._service = channel, service
+    def __init__(self, channel: grpc.Channel, service: ServiceDescriptor, patience: float = 0.0) -> None:
+        """Give `patience`, in seconds, only to a service whose every call is safe to repeat."""
+        self._channel, self._service, self._patience, self._has_answered = channel, service, patience, False
 
-    def call(self, method: str, /, *, timeout: float | None = 120, **fields: Any) -> Any:
+    def patiently(self, attempt: Callable[[], T]) -> T:
+        """Tries again while a service that has answered before is gone. A wrong address thus fails at once."""
+        deadline = None
+        while True:
+            try:
+                outcome, self._has_answered = attempt(), True
+                return outcome
+            except Unavailable:
+                deadline = deadline or time.monotonic() + self._patience
+                if not self._has_answered or time.monotonic() >= deadline:
+                    raise
+                time.sleep(0.1)
+
+    def call(self, method: str, /, **fields: Any) -> Any:
+        return self.patiently(partial(self.once, method, **fields))
+
+    def once(self, method: str, /, *, timeout: float | None = 120, **fields: Any) -> Any:
         request_type, rpc = self._method(method, self._channel.unary_unary)
         with typed_errors():
             return rpc(pack(request_type, **fields), timeout=timeout)
@@ -52,17 +75,15 @@ class Remote:
                 return outcome.result()
         raise Interrupted("the caller cancelled")
 
-    def send(self, method: str, requests: Iterable[Mapping[str, Any]]) -> Any:
-        request_type, rpc = self._method(method, self._channel.stream_unary)
-        # gRPC would swallow an error raised while it draws on an iterator, so the messages are made first.
-        messages = [pack(request_type, **fields) for fields in requests]
+    def send(self, method: str, messages: Iterable[Message], *, timeout: float | None = 120) -> Any:
+        """gRPC hides an error that is raised while it draws on `messages`, so check them first."""
         with typed_errors():
-            return rpc(iter(messages))
+            return self._method(method, self._channel.stream_unary)[1](iter(messages), timeout=timeout)
 
-    def stream(self, method: str, /, **fields: Any) -> Generator[Any, None, None]:
+    def stream(self, method: str, /, *, timeout: float | None = None, **fields: Any) -> Generator[Any, None, None]:
         """The responses. Closing the generator cancels the call."""
         request_type, rpc = self._method(method, self._channel.unary_stream)
-        responses = rpc(pack(request_type, **fields))
+        responses = rpc(pack(request_type, **fields), timeout=timeout)
         try:
             with typed_errors():
                 yield from responses

@@ -42,4 +42,6 @@ def typed_errors() -> Iterator[None]:
             raise kinds.get(info.reason, errors.ShowhandError)(status.message) from None
         if failure.code() is grpc.StatusCode.RESOURCE_EXHAUSTED:
             raise errors.InvalidInput(f"the request is too large: {failure.details()}") from None
+        if failure.code() is grpc.StatusCode.UNIMPLEMENTED:
+            raise errors.Refused("the server at this address does not run the service that this needs") from None
         raise errors.Unavailable(f"Showhand's services do not answer: {failure.details()}") from None

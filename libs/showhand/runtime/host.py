@@ -10,13 +10,14 @@ from showhand.runtime.settings import Settings
 
 Servicers = dict[str, object]
 """Servicers, by the name of the proto service that each implements."""
+Reach = Callable[[str], grpc.Channel]
+"""Gives the channel to a service, such as "store", in this process or another."""
 
 
 @dataclass(frozen=True)
 class Host:
     settings: Settings
-    channel: grpc.Channel
-    """Reaches the other services."""
+    reach: Reach
     before_stop: ExitStack
     """Unwound at shutdown, while the other services still answer."""
     after_stop: ExitStack

@@ -1,7 +1,7 @@
 """A gRPC server on loopback for the installed services, with health and reflection."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from importlib import import_module
@@ -15,7 +15,7 @@ from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from showhand.model.errors import Refused, ShowhandError
+from showhand.model.errors import InvalidInput, Refused, ShowhandError, unknown
 from showhand.rpc.remote import MESSAGE_LIMITS, open_channel
 from showhand.rpc.status import status_of
 from showhand.runtime.host import Host, Servicers
@@ -29,15 +29,23 @@ _PROTOS = {"gateway": ("gateway", "driver", "simulated_arm")}
 class Server:
     """Each service is built when it is first called, so a short command pays only for those that it uses."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, names: Collection[str] = ()) -> None:
+        """Serves these services, and finds the others where the settings say. Given none, it serves all but a gateway
+        that the settings place elsewhere."""
+        installed = {entry.name: entry for entry in entry_points(group="showhand.services")}
+        if missing := set(names) - set(installed):
+            raise unknown("service", min(missing), installed)
+        self._entries = {name: installed[name] for name in names or installed}
+        if settings.gateway and not names:
+            del self._entries["gateway"]
+        self._channels: dict[str, grpc.Channel] = {}
         self._workers = ThreadPoolExecutor(64, "rpc")
         self._server = grpc.server(self._workers, options=[*MESSAGE_LIMITS, ("grpc.so_reuseport", 0)])
         try:
             self.address = f"127.0.0.1:{self._server.add_insecure_port(f'127.0.0.1:{settings.port}')}"
         except RuntimeError:
             raise Refused(f"port {settings.port} is in use") from None
-        self._host = Host(settings, open_channel(self.address), ExitStack(), ExitStack(), self._report_failure)
-        self._entries = {entry.name: entry for entry in entry_points(group="showhand.services")}
+        self._host = Host(settings, self._reach, ExitStack(), ExitStack(), self._report_failure)
         self._locks = {name: Lock() for name in self._entries}
         self._built: dict[str, Servicers] = {}
         self._health = health.HealthServicer()
@@ -59,12 +67,26 @@ class Server:
         with ThreadPoolExecutor(2) as builders:
             list(builders.map(self._servicers, self._entries))
 
+    def recover(self) -> None:
+        """Stores the takes that a gateway left in the spool, without starting its arm."""
+        if any(self._host.settings.spool.glob("*.take")):
+            for entry in entry_points(group="showhand.recovery"):
+                entry.load()(self._host)
+
     def close(self) -> None:
         self._host.before_stop.close()
         self._server.stop(grace=0.2).wait()  # with no grace at all, gRPC logs the goodbye as an error
         self._workers.shutdown(cancel_futures=True)
         self._host.after_stop.close()
-        self._host.channel.close()
+        for channel in self._channels.values():
+            channel.close()
+
+    def _reach(self, name: str) -> grpc.Channel:
+        settings = self._host.settings
+        elsewhere = (name == "gateway" and settings.gateway) or settings.address
+        if not (address := self.address if name in self._entries else elsewhere):
+            raise InvalidInput(f"nothing says where the {name} service is; serve it too, or set SHOWHAND_ADDRESS")
+        return self._channels.setdefault(address, open_channel(address))
 
     def _report_failure(self, services: Iterable[str], why: str) -> None:
         _log.error(why)

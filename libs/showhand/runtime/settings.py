@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from showhand.model.errors import InvalidInput
@@ -17,12 +17,23 @@ class Settings(BaseSettings):
     """The data folder."""
     address: str = ""
     """host:port of a backend to use in place of the data folder's own."""
+    gateway: str = ""
+    """host:port of the arm's gateway, where that runs apart from the backend."""
+    database: SecretStr = SecretStr("")
+    """The store's URL. If it is empty, the store is an SQLite file in the data folder."""
     port: int = Field(default=0, ge=0, le=65535)
     """The loopback port of the embedded stack. 0 takes a free one."""
     arm: str = "panda"
+    robot: str = ""
+    """The lab's name for this robot, which labels its recordings. If it is empty, the arm's."""
     driver: str = "pybullet"
     real_time: bool = False
     """Whether a simulated arm moves at a real one's pace, and not as fast as it can."""
+
+    @property
+    def spool(self) -> Path:
+        """The folder in which a gateway keeps takes until the store has them."""
+        return self.home / "spool"
 
 
 def load_settings(**flags: Any) -> Settings:

@@ -1,9 +1,10 @@
 """The embedded stack: every service in this process. A lock admits one stack to a data folder."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
@@ -11,16 +12,25 @@ from showhand.model.errors import InvalidInput, Refused
 from showhand.rpc.remote import Progress
 from showhand.runtime.settings import Settings
 
+if TYPE_CHECKING:
+    from showhand.runtime.server import Server
+
 _PATIENCE_SECONDS = 300
 
 
 @contextmanager
-def shared_stack(settings: Settings) -> Iterator[str]:
-    """Starts every service, and gives the address at which other commands will find them."""
-    if (lock := _try_lock(settings.home)) is None:
+def shared_stack(settings: Settings, names: Collection[str] = ()) -> Iterator[str]:
+    """Starts these services or else all, and gives their address. Other commands find the one that has the store."""
+    if names and "store" not in names:
+        located = settings.model_copy(update={"address": settings.address or running_stack(settings.home)})
+        with closing(_server(located, names)) as server:
+            server.build_all()
+            yield server.address
+    elif (lock := _try_lock(settings.home)) is None:
         raise Refused(f"a stack is already running in {settings.home}")
-    with _serving(settings, lock, shared=True) as address:
-        yield address
+    else:
+        with _serving(settings, lock, names, shared=True) as address:
+            yield address
 
 
 @contextmanager
@@ -40,13 +50,21 @@ def backend(settings: Settings, progress: Progress) -> Iterator[str]:
             progress(f"waiting for another command that is using {settings.home}")
         told = True
         time.sleep(0.1)
-    with _serving(settings, lock, shared=False) as address:
+    with _serving(settings, lock, (), shared=False) as address:
         yield address
 
 
-def running_address(settings: Settings) -> str:
-    """The address of the configured backend or the running stack. It never starts one, and never waits."""
-    if address := settings.address or _published(settings.home):
+def running_stack(home: Path) -> str:
+    """The address of the stack that is shared in this data folder, if there is one."""
+    if (lock := _try_lock(home)) is None:
+        return _published(home)
+    lock.release()
+    return ""
+
+
+def gateway_address(settings: Settings) -> str:
+    """Where the arm's gateway is, by the settings or the running stack. It never starts one, and never waits."""
+    if address := settings.gateway or settings.address or _published(settings.home):
         return address
     raise Refused(f"no stack is up in {settings.home}; a command that runs its own is stopped with Ctrl-C")
 
@@ -64,26 +82,40 @@ def _published(home: Path) -> str:
 
 def _try_lock(home: Path) -> FileLock | None:
     lock = FileLock(home / "stack.lock", thread_local=False)
-    try:
+    with _using(home):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock.acquire(blocking=False)
-    except Timeout:
-        return None
-    except OSError as error:
-        raise InvalidInput(f"cannot use {home} as the data folder: {error.strerror}") from None
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return None
     _address_file(home).unlink(missing_ok=True)
     return lock
 
 
 @contextmanager
-def _serving(settings: Settings, lock: FileLock, *, shared: bool) -> Iterator[str]:
+def _using(home: Path) -> Iterator[None]:
     try:
-        from showhand.runtime.server import Server
+        yield
+    except OSError as error:
+        raise InvalidInput(f"cannot use {home} as the data folder: {error.strerror}") from None
 
-        with closing(Server(settings)) as server:
+
+def _server(settings: Settings, names: Collection[str]) -> "Server":
+    from showhand.runtime.server import Server  # a command that finds a backend needs none of this
+
+    return Server(settings, names)
+
+
+@contextmanager
+def _serving(settings: Settings, lock: FileLock, names: Collection[str], *, shared: bool) -> Iterator[str]:
+    try:
+        with closing(_server(settings, names)) as server:
+            if not names:
+                server.recover()
             if shared:
                 server.build_all()
-                _address_file(settings.home).write_text(server.address, encoding="utf-8")
+                with _using(settings.home):
+                    _address_file(settings.home).write_text(server.address, encoding="utf-8")
             yield server.address
     finally:
         _address_file(settings.home).unlink(missing_ok=True)

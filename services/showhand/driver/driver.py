@@ -1,5 +1,6 @@
 """An arm as the gateway sees it: checked motions in, samples out."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from threading import Lock
@@ -34,6 +35,10 @@ class Driver:
 
     def close(self) -> None:
         self._servo.close()
+
+    def now(self) -> float:
+        """The time on the samples' clock."""
+        return float(self.latest.times[0]) if self.simulated else time.monotonic()
 
     def mount(self, tool: Tool) -> None:
         """Says which tool the arm carries."""

@@ -131,7 +131,7 @@ class Servo:
         self._latest = self._arm.read()
         clock = self._ticks / self._arm.rate_hz if isinstance(self._arm, SimulatedArm) else time.monotonic()
         self._pending.append((clock, self._latest))
-        if len(self._pending) >= (3 if self._real_time else SAMPLE_HZ // 2):
+        if len(self._pending) >= (2 if self._real_time else SAMPLE_HZ // 2):
             self._flush()
         return True
 

@@ -1,11 +1,17 @@
 """GatewayService, and the driver's services, which the gateway hosts under its lease."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from functools import partial
 
 import grpc
 
 from showhand.gateway.gateway import Gateway
+from showhand.gateway.recorder import Intent, Recorder
+from showhand.gateway.spool import Spool
+from showhand.gateway.uploader import Uploader
 from showhand.model.plan import Motion
+from showhand.model.pose import Pose
 from showhand.model.scene import Scene
 from showhand.predicates import state_of, tool_facts
 from showhand.rpc.convert import pack, unpack
@@ -14,17 +20,19 @@ from showhand.runtime.host import Host, Servicers
 from showhand.v1 import driver_pb2, simulated_arm_pb2
 from showhand.v1 import gateway_pb2 as pb
 
+_LAST_UPLOAD_SECONDS = 5.0
+
 
 def build(host: Host) -> Servicers:
-    settings, store = host.settings, StoreClient(host.channel)
-    gateway = Gateway(
-        settings.driver,
-        settings.arm,
-        settings.real_time,
-        lambda request_id, recorded: store.save_demonstrations(request_id, [recorded])[0],
-    )
+    with ExitStack() as opened:
+        spool = opened.enter_context(closing(Spool(host.settings.spool)))
+        uploader = Uploader(spool, StoreClient(host.reach("store"), patience=0))
+        gateway = opened.enter_context(closing(Gateway(host.settings, Recorder(spool, uploader))))
+        host.after_stop.push(opened.pop_all())
+    uploader.start()
+    host.before_stop.callback(uploader.close)
+    host.before_stop.callback(uploader.flush, _LAST_UPLOAD_SECONDS)
     host.before_stop.callback(gateway.lease.end)
-    host.after_stop.callback(gateway.close)
     servicers: Servicers = {"GatewayService": GatewayServicer(gateway), "DriverService": DriverServicer(gateway)}
     if gateway.driver.simulated:
         servicers["SimulatedArmService"] = SimulatedArmServicer(gateway)
@@ -60,13 +68,26 @@ class GatewayServicer:
         world = self._gateway.observe()
         return pack(pb.ObserveResponse, world=world, facts=sorted(state_of(world).facts | tool_facts(world)))
 
+    def ReportObjects(self, requests: Iterator[pb.ReportObjectsRequest], _: object) -> pb.ReportObjectsResponse:
+        for request in requests:
+            self._gateway.report_objects({name: unpack(Pose, pose) for name, pose in request.poses.items()})
+        return pb.ReportObjectsResponse()
+
     def StartRecording(self, request: pb.StartRecordingRequest, _: object) -> pb.StartRecordingResponse:
-        take_id = self._gateway.start_recording(request.lease_id, request.name, request.by_robot, request.whole_or_none)
-        return pb.StartRecordingResponse(take_id=take_id)
+        return pb.StartRecordingResponse(
+            take_id=self._gateway.start_recording(request.lease_id, unpack(Intent, request))
+        )
+
+    def MarkRecording(self, request: pb.MarkRecordingRequest, _: object) -> pb.MarkRecordingResponse:
+        return pack(
+            pb.MarkRecordingResponse, mark=self._gateway.recorder.mark(request.name, self._gateway.driver.now())
+        )
 
     def StopRecording(self, request: pb.StopRecordingRequest, _: object) -> pb.StopRecordingResponse:
-        stored = self._gateway.recorder.stop(request.take_id, request.discard)
-        return pack(pb.StopRecordingResponse, demonstration=stored)
+        return pack(pb.StopRecordingResponse, **vars(self._gateway.recorder.stop(request.take_id, request.discard)))
+
+    def GetSpool(self, request: pb.GetSpoolRequest, _: object) -> pb.GetSpoolResponse:
+        return pack(pb.GetSpoolResponse, **vars(self._gateway.recorder.state()))
 
 
 class DriverServicer:

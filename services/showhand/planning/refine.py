@@ -63,7 +63,8 @@ class Refiner:
         self._works[action] = work
         if before.held or self.world.held:
             self._works, self._routes = {}, {}
-        return Step(action.skill.id, action.skill.name, action.arguments, action.effects, (*opening, route, *work))
+        skill, motions = action.skill, (*opening, route, *work)
+        return Step(skill.id, skill.name, action.arguments, action.effects, motions, skill.version)
 
     def _first_fit(self, action: Action, before: World) -> tuple[Motion, list[Motion], World]:
         misfits: list[Misfit] = []

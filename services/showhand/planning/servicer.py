@@ -8,6 +8,7 @@ import grpc
 
 from showhand.kinematics.arm import arm_with
 from showhand.model.errors import InvalidInput
+from showhand.model.labels import MAX_CHARACTERS, Labels
 from showhand.model.plan import Plan, Run
 from showhand.model.scene import Scene, Tool
 from showhand.model.world import World
@@ -25,9 +26,8 @@ from showhand.v1 import planning_pb2 as pb
 def build(host: Host) -> Servicers:
     arm = arm_with(host.settings.arm, Tool())
     arm.solve(arm.tool_in_world(arm.profile.home))  # compiles the kinematics before the service is ready
-    return {
-        "PlanningService": PlanningServicer(StoreClient(host.channel), GatewayClient(host.channel), host.settings.arm)
-    }
+    store, gateway = StoreClient(host.reach("store")), GatewayClient(host.reach("gateway"))
+    return {"PlanningService": PlanningServicer(store, gateway, host.settings.arm)}
 
 
 class PlanningServicer:
@@ -52,7 +52,10 @@ class PlanningServicer:
         plan = self._store.plan(request.plan_id)
         require_as_planned(plan, self._gateway.state().arm, self._gateway.observe())
         move = partial(self._gateway.move_for, call, request.lease_id)
-        with self._gateway.recording(request.lease_id, plan.goal, by_robot=True) as recording:
-            run = supervise(plan, move, self._gateway.observe, progress)
+        name = plan.goal[:MAX_CHARACTERS]
+        with self._gateway.recording(request.lease_id, name, labels=Labels(task=name), by_robot=True) as recording:
+            run = supervise(plan, move, self._gateway.observe, progress, recording.mark)
+        if recording.fault:
+            run = replace(run, reason="; ".join(filter(None, [run.reason, recording.fault])))
         recording_id = recording.stored.id if recording.stored else ""
         return self._store.save_run(new_request_id(), replace(run, recording_id=recording_id))

@@ -38,6 +38,7 @@ def supervise(
     move: Callable[[Sequence[Motion]], None],
     observe: Callable[[], World],
     progress: Callable[[str], object],
+    on_step: Callable[[str], object],
 ) -> Run:
     """No motion is ever retried: the run ends at the first step that is stopped or does not have its effects."""
     done, handled = 0, {plan.start.held}
@@ -47,6 +48,7 @@ def supervise(
             if moved := _what_moved(plan.start, world, handled):
                 return Run(plan.id, RunStatus.FAILED, done, f"before {step}, {moved}")
             before = state_of(world)
+            on_step(str(step))
             move(step.motions)
             world = goal_in(plan.goal, observe())[1]
             handled.add(world.held)

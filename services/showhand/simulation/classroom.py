@@ -1,14 +1,16 @@
 """Runs a lesson through the other services, as a person with an arm would."""
 
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-import grpc
 import numpy as np
 
 from showhand.kinematics.arm import arm_with
 from showhand.model.demonstration import DemonstrationSummary
 from showhand.model.errors import Interrupted, InvalidInput, NoPlan, Refused
 from showhand.model.goal import parse_goal
+from showhand.model.labels import Labels
 from showhand.model.lesson import Lesson, LessonResult, Take, Task, TaskResult
 from showhand.model.scene import Scene
 from showhand.model.skill import Skill
@@ -19,35 +21,35 @@ from showhand.rpc.learning import SkillsClient
 from showhand.rpc.planning import PlanningClient
 from showhand.rpc.remote import STILL_WORKING, Progress
 from showhand.rpc.simulated_arm import SimulatedArmClient
+from showhand.rpc.store import StoreClient
+from showhand.runtime.host import Reach
 from showhand.simulation.judge import judge
 from showhand.simulation.layouts import MOVED_AT_LEAST, rearranged, taught_scene
 from showhand.simulation.teacher import perform
 
 
 class Classroom:
-    def __init__(self, channel: grpc.Channel) -> None:
-        self._gateway, self._simulated = GatewayClient(channel), SimulatedArmClient(channel)
-        self._skills, self._planning = SkillsClient(channel), PlanningClient(channel)
+    def __init__(self, reach: Reach) -> None:
+        self._gateway, self._simulated = GatewayClient(reach("gateway")), SimulatedArmClient(reach("gateway"))
+        self._skills, self._planning = SkillsClient(reach("skills")), PlanningClient(reach("planning"))
+        self._store = StoreClient(reach("store"))
 
     def judge(self, goal: str) -> Verdict:
         truth = self._simulated.truth()
         return judge(parse_goal(goal, truth.world.scene, lab_predicates()), truth)
 
     def teach(self, lesson: Lesson, seed: int, progress: Progress) -> list[DemonstrationSummary]:
-        """Every take but the first is practised beforehand, so that one that cannot be shown leaves none stored."""
+        """If a take cannot be shown, those before it go to the bin."""
         if not self._gateway.state().simulated:
             raise Refused("a lesson needs a simulated arm, and this stack drives a real one")
         random = np.random.default_rng(seed)
         scene = taught_scene(lesson, random)
-        takes, stored = [(take, _draw(random), _draw(random)) for take in lesson.takes], []
-        with self._gateway.lease(f"the lesson {lesson.name}") as lease:
+        stored: list[DemonstrationSummary] = []
+        with self._gateway.lease(f"the lesson {lesson.name}") as lease, self._binning_if_bad(stored):
             self._gateway.set_guiding(lease, True)
-            for take, noise, hand in takes[1:]:
-                self._simulated.reset(lease, scene, noise)
-                self._show(lesson, take, hand, progress)
-            for take, noise, hand in takes:
-                self._simulated.reset(lease, scene, noise)
-                stored.append(self._record(lesson, take, hand, lease, progress))
+            for take in lesson.takes:
+                self._simulated.reset(lease, scene, _draw(random))
+                stored.append(self._record(lesson, take, _draw(random), lease, progress))
         return stored
 
     def run(self, lesson: Lesson, seed: int, progress: Progress) -> LessonResult:
@@ -60,14 +62,23 @@ class Classroom:
         ]
         for task, staged in zip(lesson.tasks, scenes, strict=True):
             parse_goal(task.goal, staged, lab_predicates())
-        ids = tuple(shown.id for shown in self.teach(lesson, seed, progress))
-        skills, results = self._skills.learn(ids, seed=seed, progress=progress), []
+        with self._binning_if_bad(stored := self.teach(lesson, seed, progress)):
+            ids = tuple(shown.id for shown in stored)
+            skills, results = self._skills.learn(ids, seed=seed, progress=progress), []
         with self._gateway.lease(f"the lesson {lesson.name}") as lease:
             for number, (task, staged) in enumerate(zip(lesson.tasks, scenes, strict=True), 1):
                 results.append(self._attempt(task, staged, skills, lease, _draw(random), progress))
                 outcome = "; ".join(results[-1].verdict.faults) or "solved"
                 progress(f"task {number}/{len(scenes)}, {task.name}: {outcome}")
         return LessonResult(lesson.name, self._gateway.state().arm, seed, ids, tuple(skills), tuple(results))
+
+    @contextmanager
+    def _binning_if_bad(self, takes: Sequence[DemonstrationSummary]) -> Iterator[None]:
+        try:
+            yield
+        except InvalidInput:
+            self._store.delete(*(take.id for take in takes))
+            raise
 
     def _show(self, lesson: Lesson, take: Take, seed: int, progress: Progress) -> None:
         world, random = self._simulated.truth().world, np.random.default_rng(seed)
@@ -84,8 +95,11 @@ class Classroom:
             progress(STILL_WORKING)
 
     def _record(self, lesson: Lesson, take: Take, seed: int, lease: str, progress: Progress) -> DemonstrationSummary:
-        with self._gateway.recording(lease, take.name, whole_or_none=True) as recording:
+        labels = Labels(task=lesson.name, teacher="simulated")
+        with self._gateway.recording(lease, take.name, labels=labels, whole_or_none=True) as recording:
             self._show(lesson, take, seed, progress)
+        if trouble := recording.fault or recording.waiting:
+            raise Refused(trouble)
         if recording.stored is None:
             raise Interrupted("the arm was stopped")
         progress(f"recorded {take.name}: {recording.stored.duration:.0f} s")

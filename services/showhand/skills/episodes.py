@@ -59,7 +59,7 @@ def episodes_of(demonstration: Demonstration, cuts: Sequence[float]) -> list[Epi
         effects = state_of(before).changes_to(state_of(worlds[final]))
         deliberate = effects.gains or not all(fact.is_place for fact in effects.adds + effects.deletes)
         if deliberate and (anchor := _anchor(effects, before, worlds[key])):
-            source = Source(demonstration.id, float(elapsed[first]), float(elapsed[final]))
+            source = Source(demonstration.id, float(elapsed[first]), float(elapsed[final]), demonstration.version)
             episodes.append(
                 Episode(source, trajectory[first : final + 1], key - first, before, worlds[key], effects, anchor)
             )

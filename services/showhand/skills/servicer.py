@@ -10,12 +10,13 @@ from showhand.rpc.store import StoreClient
 from showhand.runtime.host import Host, Servicers
 from showhand.runtime.jobs import stream_job
 from showhand.skills import learn
+from showhand.skills.versions import as_next_versions
 from showhand.v1 import skills_pb2 as pb
 
 
 def build(host: Host) -> Servicers:
-    channel = host.channel
-    return {"SkillsService": SkillsServicer(StoreClient(channel), SegmentationClient(channel), DmpClient(channel))}
+    store, segmentation = StoreClient(host.reach("store")), SegmentationClient(host.reach("segmentation"))
+    return {"SkillsService": SkillsServicer(store, segmentation, DmpClient(host.reach("dmp")))}
 
 
 class SkillsServicer:
@@ -26,7 +27,11 @@ class SkillsServicer:
         return stream_job(pb.LearnResponse, lambda progress: {"skills": self._learn(request, progress)})
 
     def _learn(self, request: pb.LearnRequest, progress: Progress) -> list[Skill]:
-        shown = [self._store.demonstration(each) for each in dict.fromkeys(request.demonstration_ids)]
+        streams = map(self._store.stream, request.demonstration_ids)
+        shown = [each.whole() for each in {(each.head.id, each.head.version): each for each in streams}.values()]
         skills = learn(shown, partial(self._segmentation.segment, seed=request.seed), self._dmp.fit, progress)
         progress(f"learned {', '.join(skill.name for skill in skills)}")
-        return self._store.save_skills(request.request_id, skills)
+        stored = [skill for each in shown for skill in self._store.skills(learned_from=each.id)]
+        return self._store.save_skills(
+            request.request_id, as_next_versions(skills, stored, [each.id for each in shown])
+        )

@@ -13,7 +13,7 @@ from showhand.model.scene import GRIPPER_OPENING, Scene, SceneObject, Shape, Too
 from showhand.model.trajectory import Trajectory
 from showhand.model.world import World
 from showhand.planning.anchors import GRASP_DEPTH
-from showhand.predicates import Tracker
+from showhand.predicates import Tracker, plain_gaps
 
 ANY_KIND = ""
 _SAME_PLACE = 0.012
@@ -37,7 +37,7 @@ def setting_of(demonstration: Demonstration) -> tuple[World, Trajectory]:
         and not closed[: releases[-1]].all()
     ):
         closed[releases[-1] + 1 :] = False  # a gripper that shuts after its last release is being put away
-    trajectory = replace(trajectory, gripper=np.where(closed, GRIPPER_OPENING / 2, GRIPPER_OPENING))
+    trajectory = replace(trajectory, gripper=plain_gaps(closed))
     if start is None:
         trajectory = _with_z_out_of_the_gripper(replace(trajectory, objects={}), closed)
         start = World(_imagined_scene(trajectory))

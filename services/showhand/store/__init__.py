@@ -1,1 +1,1 @@
-"""Keeps demonstrations, skills, plans and runs in a database."""
+"""Keeps demonstrations, skills, beliefs, plans and runs in SQLite or PostgreSQL."""

@@ -1,69 +1,102 @@
-"""Reading and writing records. Each write is one transaction, and its ids follow from its request id."""
+"""Skills, beliefs, plans and runs, each tied to what it came from, and the bin."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from hashlib import sha256
-from threading import Lock
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, Generic, TypeVar
 
 import sqlalchemy as sa
+from google.protobuf.message import Message
 
-from showhand.model.errors import InvalidInput, NotFound, Refused
-from showhand.store import schema
+from showhand.model import dates
+from showhand.model.errors import InvalidInput, Refused
+from showhand.model.ids import record_id, request_key, versioned
+from showhand.rpc.convert import unpack
+from showhand.store import catalog, demonstrations, schema, uploads
+from showhand.store.catalog import Entry, Search
+from showhand.store.database import Database
+from showhand.v1 import plan_pb2
 
-Row = Mapping[str, Any]
+M = TypeVar("M", bound=Message)
+_LEARNED = ("skill", "belief")
 
 
-def record_id(table: sa.Table, request_id: str, position: int) -> str:
-    if not request_id:
-        raise InvalidInput("a write needs a request_id, so that it is safe to retry")
-    return table.name[0] + sha256(f"{position}:{request_id}".encode()).hexdigest()[:13]
+class Records(Generic[M]):
+    """The records of one kind, which is the name of their message."""
+
+    def __init__(self, database: Database, message_type: type[M], model_type: type) -> None:
+        self._database, self._message_type, self._model_type = database, message_type, model_type
+        self._kind = model_type.__name__.lower()
+
+    def save(self, request_id: str, messages: Sequence[M]) -> list[M]:
+        """Stores all of them, unless an earlier try already did."""
+        request = request_key(request_id)
+        if not messages:
+            raise InvalidInput(f"there are no {self._kind}s to store")
+        for message in messages:
+            unpack(self._model_type, message)  # refuses what could not be read back
+        with self._database.writing() as connection:
+            if made := catalog.made_by(connection, self._kind, request):
+                return [self._message_type.FromString(row.body) for row in made]
+            for position, message in enumerate(messages):
+                entry = self._entry(connection, message, record_id(self._kind, request_id, position))
+                catalog.add(connection, self._kind, request, [entry])
+        return list(messages)
+
+    def get(self, reference: str) -> M:
+        with self._database.reading() as connection:
+            return self._message_type.FromString(catalog.find(connection, self._kind, reference).body)
+
+    def page(self, search: Search, size: int, token: str) -> tuple[list[M], str]:
+        with self._database.reading() as connection:
+            rows, token = catalog.page(connection, self._kind, schema.versions.c.body, search, size, token)
+        return [self._message_type.FromString(body) for body, _, _ in rows], token
+
+    def _entry(self, connection: sa.Connection, message: Any, new_id: str) -> Entry:
+        version, sources = 1, []
+        if self._kind in _LEARNED:
+            if message.id:
+                earlier = catalog.find(connection, self._kind, message.id)
+                new_id, version = earlier.id, earlier.newest + 1
+            message.version, sources = version, _pin_sources(connection, message.sources)
+        elif isinstance(message, plan_pb2.Run):
+            sources = _describe_run(connection, message)
+        message.id = new_id
+        terms = [catalog.EVERY, *map(source_term, sources)]
+        return Entry(new_id, version, terms, message.SerializeToString())
 
 
-class Records:
-    def __init__(self, engine: sa.Engine) -> None:
-        self._engine, self._one_writer = engine, Lock()
+def source_term(source_id: str) -> str:
+    """Finds the records that came from this one or, given none, all."""
+    return catalog.term("source", source_id) if source_id else catalog.EVERY
 
-    def add(self, table: sa.Table, rows: Sequence[Row], chunks: Sequence[Row] = ()) -> None:
-        """Stores all the rows and their chunks, unless an earlier try already did."""
-        if not rows:
-            raise InvalidInput(f"there are no {table.name} to store")
-        with self._one_writer, self._transaction() as connection:
-            if connection.scalar(sa.select(table.c.id).where(table.c.id == rows[0]["id"])) is None:
-                connection.execute(table.insert(), rows)
-                if chunks:
-                    connection.execute(schema.chunks.insert(), chunks)
 
-    def get(self, column: sa.Column[bytes], wanted_id: str) -> bytes:
-        with self._transaction() as connection:
-            found = connection.scalar(sa.select(column).where(column.table.c.id == wanted_id))
-        if found is None:
-            raise NotFound(f"no {column.table.name.removesuffix('s')} has the id {wanted_id!r}")
-        return found
+def set_in_bin(database: Database, ids: Iterable[str], in_bin: bool) -> None:
+    with database.writing() as connection:
+        catalog.set_in_bin(connection, ids, in_bin)
 
-    def chunks(self, demonstration_id: str) -> Iterator[bytes]:
-        query = sa.select(schema.chunks.c.body).where(schema.chunks.c.demonstration_id == demonstration_id)
-        with self._transaction() as connection:
-            yield from connection.scalars(query.order_by(schema.chunks.c.position))
 
-    def page(
-        self, column: sa.Column[bytes], size: int, token: str, *where: sa.ColumnElement[bool]
-    ) -> tuple[list[bytes], str]:
-        """The newest records after `token`, and the token of the next page."""
-        number, size = column.table.c.number, min(size or 100, 1000)
-        query = sa.select(number, column).where(*where).order_by(number.desc()).limit(size + 1)
-        if token:
-            if not (token.isdecimal() and len(token) < 18):
-                raise InvalidInput(f"page_token: expected one from an earlier page, got {token!r}")
-            query = query.where(number < int(token))
-        with self._transaction() as connection:
-            rows = connection.execute(query).all()
-        return [row[1] for row in rows[:size]], str(rows[size - 1][0]) if len(rows) > size else ""
+def purge(database: Database, ids: Iterable[str]) -> None:
+    with database.writing() as connection:
+        for each in ids:
+            for span in (spans := catalog.erase(connection, each)):
+                uploads.erase(connection, span)
+            for kind in _LEARNED if spans else ():
+                if user := catalog.newest_with(connection, kind, source_term(each)):
+                    raise Refused(f"the {kind} {user} was learned from {each}; delete that {kind} first")
 
-    @contextmanager
-    def _transaction(self) -> Iterator[sa.Connection]:
-        try:
-            with self._engine.begin() as connection:
-                yield connection
-        except sa.exc.OperationalError as error:
-            raise Refused(f"the store failed, and is as it was: {error.orig}") from None
+
+def _pin_sources(connection: sa.Connection, sources: Iterable[Any]) -> list[str]:
+    """Gives each source its demonstration's version. One with no id was never stored."""
+    stored = [source for source in sources if source.demonstration_id]
+    for source in stored:
+        reference = versioned(source.demonstration_id, source.demonstration_version)
+        row = catalog.find(connection, demonstrations.KIND, reference, even_in_bin=True)
+        source.demonstration_id, source.demonstration_version = row.id, row.version
+    return [source.demonstration_id for source in stored]
+
+
+def _describe_run(connection: sa.Connection, run: plan_pb2.Run) -> list[str]:
+    """Gives a run its plan's goal and skills."""
+    plan = plan_pb2.Plan.FromString(catalog.find(connection, "plan", run.plan_id).body)
+    run.goal, run.created = plan.goal, dates.now()
+    run.skills[:] = list(dict.fromkeys(versioned(step.skill_id, step.skill_version) for step in plan.steps))
+    return [step.skill_id for step in plan.steps]
