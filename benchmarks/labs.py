@@ -1,11 +1,15 @@
 """Backends of a benchmark's own, so that it never touches a lab's data or arm."""
 
 import os
+import re
+import secrets
+import signal
+import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -35,3 +39,38 @@ def timed_command(home: str, *arguments: str) -> tuple[str, float]:
     if done.returncode and not done.stdout:
         raise RuntimeError(f"showhand {' '.join(arguments)} failed: {done.stderr}")
     return done.stdout, time.perf_counter() - started
+
+
+class Served:
+    """A command such as `serve store` in a process of its own. Started again, it has the same port."""
+
+    def __init__(self, home: Path, *arguments: str, **settings: str) -> None:
+        self.home, self.address, self._arguments = home, "", arguments
+        self._environment = environment(home) | {f"SHOWHAND_{name.upper()}": value for name, value in settings.items()}
+        self.start()
+
+    def start(self) -> None:
+        command = [str(SHOWHAND), *self._arguments, "--port", self.address.rpartition(":")[2] or quiet_port()]
+        self.process = subprocess.Popen(
+            command, env=self._environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        )
+        assert self.process.stdout
+        if not (ready := re.search(r"127\.0\.0\.1:\d+", self.process.stdout.readline())):
+            raise RuntimeError(f"showhand {' '.join(self._arguments)} did not start")
+        self.address = ready[0]
+
+    def close(self, how: signal.Signals = signal.SIGKILL) -> None:
+        if self.process.returncode is None:
+            self.process.send_signal(how)
+            self.process.communicate(timeout=60)
+
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+def quiet_port() -> str:
+    """A free one below those that Linux hands out, so that nothing takes it while its server is down."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := 20_000 + secrets.randbelow(12_000))):
+            return str(port)

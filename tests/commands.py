@@ -11,9 +11,9 @@ from benchmarks.labs import SHOWHAND, environment
 
 
 class Commands(ExitStack):
-    def __init__(self, folder, program=SHOWHAND):
+    def __init__(self, folder, program=SHOWHAND, home="home"):
         super().__init__()
-        self.folder, self.program, self.home = folder, program, folder / "home"
+        self.folder, self.program, self.home = folder, program, folder / home
         self.env = environment(self.home)
 
     def __call__(self, *arguments, status=0):
@@ -31,19 +31,31 @@ class Commands(ExitStack):
         (line,) = done.stderr.splitlines()
         return line
 
-    def start(self, *arguments):
+    def beside(self, home):
+        """Commands with another data folder, as on another computer."""
+        return self.enter_context(Commands(self.folder, self.program, home))
+
+    def start(self, *arguments, under=()):
         """In a process group of its own, as a terminal's foreground job is."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         process = subprocess.Popen(
-            [self.program, *arguments], cwd=self.folder, env=self.env, text=True, start_new_session=True, **pipes
+            [*under, self.program, *arguments],
+            cwd=self.folder,
+            env=self.env,
+            text=True,
+            start_new_session=True,
+            **pipes,
         )
         self.enter_context(process)
         self.callback(process.kill)
         return process
 
     def up(self, *arguments):
-        """The stack's process and its address."""
-        process = self.start("up", *arguments)
+        return self.serve("up", *arguments)
+
+    def serve(self, *arguments, under=()):
+        """A server's process and its address."""
+        process = self.start(*arguments, under=under)
         line = process.stdout.readline()
         assert line, process.stderr.read()
         return process, line.split()[4].rstrip(",")

@@ -1,5 +1,4 @@
 import signal
-from pathlib import Path
 
 import pytest
 
@@ -7,29 +6,13 @@ from showhand.client import connect
 from tests.commands import eventually
 from tests.factories import EXAMPLES
 
-ENTRY_POINTS = """\
-[showhand.drivers]
-bench = bench_lab:Arm
-unplugged = bench_lab:Unplugged
-[showhand.predicates]
-left = bench_lab:on_the_left
-"""
 BENCH = EXAMPLES / "bench.yaml"
 
 
-@pytest.fixture
-def showhand(showhand):
-    (metadata := showhand.folder / "bench_lab-1.dist-info").mkdir()
-    (metadata / "METADATA").write_text("Name: bench-lab\nVersion: 1\n")
-    (metadata / "entry_points.txt").write_text(ENTRY_POINTS)
-    showhand.env |= {"PYTHONPATH": f"{showhand.folder}:{Path(__file__).parent}", "SHOWHAND_DRIVER": "bench"}
-    return showhand
-
-
 @pytest.mark.parametrize("ending", ["Enter", "Ctrl-C"])
-def test_a_labs_arm_is_recorded_until_the_person_ends_it(showhand, ending):
-    with connect(showhand.up()[1]) as lab:
-        recording = showhand.start("record", "by hand")
+def test_a_labs_arm_is_recorded_until_the_person_ends_it(bench, ending):
+    with connect(bench.up()[1]) as lab:
+        recording = bench.start("record", "by hand")
         assert "Recording" in recording.stderr.readline()
         eventually(lambda: lab.gateway.state().sample.joints[0, 0] > 0.1)
         if ending == "Enter":
@@ -45,21 +28,21 @@ def test_a_labs_arm_is_recorded_until_the_person_ends_it(showhand, ending):
         assert lab.gateway.state().sample.joints[0, 0] >= joints[-1]
 
 
-def test_a_labs_predicate_is_learned_and_an_unseen_outcome_is_only_assumed(showhand):
-    showhand("import", EXAMPLES / "pick_place.csv")
-    place = showhand.json("learn", "pick_place")["skills"][1]
+def test_a_labs_predicate_is_learned_and_an_unseen_outcome_is_only_assumed(bench):
+    bench("import", EXAMPLES / "pick_place.csv")
+    place = bench.json("learn", "pick_place")["skills"][1]
     assert {"predicate": "left", "arguments": ["?object"]} in place["operator"]["effects"]["adds"]
-    run = showhand.json("run", "left(block)", "--scene", BENCH, status=1)
+    run = bench.json("run", "left(block)", "--scene", BENCH, status=1)
     assert (run["status"], run["reason"], run["verdict"]) == ("assumed", "nothing observed block", None)
     assert run["objects"]["block"]["position"][1] > 0
 
 
-def test_a_lesson_leaves_a_real_arm_alone(showhand):
-    with connect(showhand.up()[1]) as lab:
-        assert "needs a simulated arm" in showhand.error("demo", status=1)
+def test_a_lesson_leaves_a_real_arm_alone(bench):
+    with connect(bench.up()[1]) as lab:
+        assert "needs a simulated arm" in bench.error("demo", status=1)
         assert lab.gateway.state().sample.joints[0, 0] == 0
 
 
-def test_a_driver_that_cannot_start_says_why(showhand):
-    assert showhand.error("up", "--driver", "unplugged", status=1).endswith("OSError: no arm answers")
-    assert "unknown driver 'bnech'; did you mean 'bench'?" in showhand.error("up", "--driver", "bnech")
+def test_a_driver_that_cannot_start_says_why(bench):
+    assert bench.error("up", "--driver", "unplugged", status=1).endswith("OSError: no arm answers")
+    assert "unknown driver 'bnech'; did you mean 'bench'?" in bench.error("up", "--driver", "bnech")

@@ -55,6 +55,15 @@ def test_a_backup_made_while_others_write_holds_one_moment(lab, open_lab, tmp_pa
             assert_same_samples(restored.demonstration(each.id).trajectory, noise(50, int(each.name)).trajectory)
 
 
+def test_backups_made_at_the_same_time_are_each_whole(lab, tmp_path):
+    stored = lab.add(carrying())
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lab.backup, paths := [tmp_path / str(k) for k in range(6)]))
+    for path in paths:
+        with connect(home=tmp_path / "home", database=f"sqlite:///{path}") as copy:
+            assert copy.demonstrations() == stored
+
+
 def test_nothing_is_overwritten_and_a_bad_backup_restores_nothing(lab, open_lab, tmp_path):
     stored, _ = lab.add(shown := noise(5000), carrying())
     lab.backup(good := tmp_path / "good")

@@ -132,6 +132,8 @@ def test_learning_again_makes_the_next_version_and_a_run_names_the_one_it_used(l
     ]
     assert sources == [[(first.id, 2), (other.id, 1)], [(first.id, 1)]]
     assert {skill.id for skill in lab.learn("other")}.isdisjoint({pick.id, place.id})
+    lab.learn("carrying", "other")
+    assert lab.skills()[0].version == 3
     run = lab.run(plan)
     assert (run.plan_id, run.goal, run.skills, run.status) == (plan.id, "held(block)", (f"{pick.id}@1",), "succeeded")
     assert list(lab.store.runs(skill_id=pick.id)) == list(lab.store.runs()) == [run] == [lab.store.run(run.id)]

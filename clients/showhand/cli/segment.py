@@ -26,7 +26,5 @@ def segment(
         try:
             cuts = lab.segment(source if trajectory is None else trajectory, seed=seed)
         except NotFound as error:
-            if not str(error).startswith("no demonstration"):
-                raise
-            raise NotFound(f"{source}: no such file, and no demonstration has this id or name") from None
+            raise NotFound(f"{source}: no such file, and {error}") from None
     emit(as_json, {"boundaries": cuts}, [f"{cut:.3f} s" for cut in cuts] or ["one movement, with no cuts"])

@@ -128,10 +128,9 @@ class Lab:
         ):
             self.gateway.set_guiding(lease, True)
             yield recording
-        if recording.fault and recording.stored:
-            raise Refused(f"{recording.fault}; {recording.waiting or f'that much is stored as {recording.stored.id}'}")
         if recording.fault:
-            raise Refused(recording.fault)
+            stored = f"that much is stored as {recording.id}" if recording.stored else "nothing was recorded"
+            raise Refused(f"{recording.fault}; {recording.waiting or stored}")
 
     def segment(self, recording: Trajectory | str, *, seed: int = 0) -> tuple[float, ...]:
         """The cuts in a trajectory or a stored demonstration, in seconds from its first sample."""

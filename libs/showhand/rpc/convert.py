@@ -107,6 +107,8 @@ def _fill(message: Any, values: Mapping[str, Any]) -> None:
 
 
 def _expected(field: FieldDescriptor) -> str:
+    if field.message_type and field.message_type.GetOptions().map_entry:
+        return f"{_expected(field.message_type.fields_by_name['value'])} for each name"
     one = field.message_type.name if field.message_type else "string" if field.type == field.TYPE_STRING else "number"
     return f"a list of {one}s" if field.is_repeated else f"a {one}"
 
@@ -122,7 +124,7 @@ def _set(message: Any, name: str, value: Any) -> None:
         setattr(message, name, field.enum_type.values_by_name[_enum_prefix(field) + value.name].number)
     elif isinstance(value, Mapping):
         for key, item in value.items():
-            if dataclasses.is_dataclass(item):
+            if field.message_type.fields_by_name["value"].message_type is not None:
                 _fill_from(slot[key], item)
             else:
                 slot[key] = item

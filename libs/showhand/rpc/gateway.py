@@ -10,8 +10,9 @@ from typing import Any
 import grpc
 
 from showhand.model.demonstration import DemonstrationSummary
-from showhand.model.errors import Refused, Unavailable
+from showhand.model.errors import NotFound, Refused, Unavailable
 from showhand.model.facts import Fact
+from showhand.model.ids import record_id
 from showhand.model.labels import MAX_CHARACTERS, Labels, Mark
 from showhand.model.plan import Motion
 from showhand.model.pose import Pose
@@ -54,9 +55,14 @@ class Recording:
     stored: DemonstrationSummary | None = None
     """None if no time passed."""
     waiting: str = ""
-    """Why it is still in the gateway's spool, from which it will reach the store with the id in `stored`."""
+    """Why it is still in the gateway's spool, from which it will reach the store."""
     fault: str = ""
     """Why it ended early."""
+
+    @property
+    def id(self) -> str:
+        """The id that it has, or will have, in the store."""
+        return record_id("demonstration", self.take_id)
 
     def mark(self, name: str = "") -> Mark | None:
         """Says that a sub-task begins now. In a take that has stopped, it does nothing and gives None."""
@@ -69,8 +75,11 @@ class Recording:
         self.take_id = self._start_again().take_id
 
     def goes_on(self) -> bool:
-        """False once a full disk or a stop has ended it."""
-        state = self._gateway.spool()
+        """False once a full disk, a stop or the gateway's end has ended it."""
+        try:
+            state = self._gateway.spool()
+        except Unavailable:
+            return False
         return state.take_id == self.take_id and not state.fault
 
 
@@ -154,7 +163,15 @@ class GatewayClient:
             yield recording
             discard = False
         finally:
+            self._end(recording, discard)
+
+    def _end(self, recording: Recording, discard: bool) -> None:
+        try:
             stopped = self._gateway.call("StopRecording", take_id=recording.take_id, discard=discard)
+        except (Unavailable, NotFound):  # one that has restarted no longer knows the take
+            recording.fault = "the gateway went away"
+            recording.waiting = f"what it had recorded is stored as {recording.id} once it runs again"
+        else:
             recording.waiting, recording.fault = stopped.waiting, stopped.fault
             if stopped.HasField("demonstration"):
                 recording.stored = unpack(DemonstrationSummary, stopped.demonstration)

@@ -88,6 +88,11 @@ class Recorder:
                 raise Refused("nothing is being recorded")
             return self._open.mark(Mark(time, name))
 
+    def fail(self, cause: str) -> None:
+        """Stops the take under way, if there is one, as cut short."""
+        if take := self._open:
+            take.fail(cause)
+
     def end(self) -> None:
         """Ends the take under way, if there is one, and waits for the disk but not for the store."""
         with self._lock:
@@ -151,6 +156,11 @@ class _Take:
             self._append([SpoolEntry(ended=True)])
         self._writer.close()
 
+    def fail(self, cause: str) -> None:
+        self.fault = (
+            self.fault or f"the recording stopped after {self.kept.duration if self.kept else 0:.1f} s: {cause}"
+        )
+
     def _write(self) -> None:
         """All that came during one sync goes into the next, so a slow disk does not fall ever further behind."""
         ended = False
@@ -163,7 +173,7 @@ class _Take:
     def _keep(self, batches: list[Trajectory]) -> None:
         first, samples = self.kept is None, sum(map(len, batches)) + (self.kept.samples if self.kept else 0)
         if samples > MAX_SAMPLES:
-            self._fail(f"a recording may hold {MAX_SAMPLES:,} samples")
+            self.fail(f"a recording may hold {MAX_SAMPLES:,} samples")
         if not self._append([pack(SpoolEntry, samples=each) for each in batches]):
             return
         shown = self.head.demonstration
@@ -176,7 +186,7 @@ class _Take:
             try:
                 self._spool.remember(self.head)
             except OSError as error:
-                self._fail(f"cannot write in {self._spool.folder}: {error.strerror}")
+                self.fail(f"cannot write in {self._spool.folder}: {error.strerror}")
 
     def _append(self, entries: list[SpoolEntry]) -> bool:
         with self._appending:
@@ -184,10 +194,5 @@ class _Take:
                 if not self.fault:
                     self._writer.append(entries)
             except OSError as error:
-                self._fail(f"cannot write in {self._spool.folder}: {error.strerror}")
+                self.fail(f"cannot write in {self._spool.folder}: {error.strerror}")
             return not self.fault
-
-    def _fail(self, cause: str) -> None:
-        self.fault = (
-            self.fault or f"the recording stopped after {self.kept.duration if self.kept else 0:.1f} s: {cause}"
-        )

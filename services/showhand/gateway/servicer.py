@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from functools import partial
 
 import grpc
 
@@ -36,7 +35,12 @@ def build(host: Host) -> Servicers:
     servicers: Servicers = {"GatewayService": GatewayServicer(gateway), "DriverService": DriverServicer(gateway)}
     if gateway.driver.simulated:
         servicers["SimulatedArmService"] = SimulatedArmServicer(gateway)
-    gateway.driver.on_failure(partial(host.report_failure, servicers))
+
+    def report(why: str) -> None:
+        gateway.recorder.fail(why)
+        host.report_failure(servicers, why)
+
+    gateway.driver.on_failure(report)
     return servicers
 
 

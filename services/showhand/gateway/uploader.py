@@ -9,7 +9,7 @@ from showhand.formats.new_files import sync
 from showhand.gateway.spool import Spool, take_id_of
 from showhand.gateway.take_file import read_take
 from showhand.model.demonstration import DemonstrationSummary
-from showhand.model.errors import InvalidInput, NotFound, Refused, ShowhandError, Unavailable
+from showhand.model.errors import InvalidInput, NotFound, Refused, Unavailable
 from showhand.rpc.store import StoreClient
 from showhand.runtime.host import Host
 
@@ -59,7 +59,9 @@ class Uploader:
             try:
                 outcome = self._upload(path)
                 self._outcomes = {**dict(list(self._outcomes.items())[-_REMEMBERED:]), take_id_of(path): outcome}
-            except (ShowhandError, OSError) as error:
+            except FileNotFoundError:
+                pass  # it was discarded
+            except Exception as error:  # whatever goes wrong, the take stays, and is tried again
                 obstacle = str(error)
                 if isinstance(error, Unavailable):  # any other trouble may be this take's alone
                     break
@@ -71,8 +73,7 @@ class Uploader:
         pause = _RETRY_SECONDS[0]
         while not self._closed:
             asked = self._asked
-            with suppress(ValueError):  # gRPC raises it once its channel is closed
-                self.drain()
+            self.drain()
             pause = min(2 * pause, _RETRY_SECONDS[1]) if self.obstacle else _RETRY_SECONDS[0]
             with self._changed:
                 self._served = asked

@@ -57,5 +57,5 @@ class PlanningServicer:
             run = supervise(plan, move, self._gateway.observe, progress, recording.mark)
         if recording.fault:
             run = replace(run, reason="; ".join(filter(None, [run.reason, recording.fault])))
-        recording_id = recording.stored.id if recording.stored else ""
+        recording_id = recording.id if recording.stored or recording.waiting else ""
         return self._store.save_run(new_request_id(), replace(run, recording_id=recording_id))

@@ -17,7 +17,8 @@ Version = sa.Row[*tuple[Any, ...]]
 """A row of `versions`, with its record's columns."""
 EVERY = ""
 """The term that finds all records of a kind."""
-_DELETABLE = ("demonstration", "skill", "belief")
+LEARNED = ("skill", "belief")
+_DELETABLE = ("demonstration", *LEARNED)
 _MANY = 1000
 _versions = sa.select(records, *(column for column in versions.c if column.name != "number")).join(versions)
 
@@ -62,7 +63,7 @@ def term(facet: str, value: str, *, fold: bool = False) -> str:
 
 
 def add(connection: sa.Connection, kind: str, request: str, entries: Sequence[Entry]) -> None:
-    """Each entry is a new record's version 1, or an old one's next."""
+    """Each entry is a new record's version 1, or an old one's next. A demonstration keeps its place in lists."""
     number = connection.scalar(sa.select(sa.func.max(records.c.number))) or 0
     rows: dict[sa.Table, list[dict[str, Any]]] = {records: [], versions: [], terms: []}
     for entry in entries:
@@ -70,9 +71,11 @@ def add(connection: sa.Connection, kind: str, request: str, entries: Sequence[En
             at = number = number + 1
             rows[records].append({"number": at, "id": entry.id, "kind": kind, "newest": 1, "deleted": ""})
         else:
-            change = records.update().where(records.c.id == entry.id).values(newest=entry.version)
-            at = connection.execute(change.returning(records.c.number)).scalar_one()
+            at = connection.execute(sa.select(records.c.number).where(records.c.id == entry.id)).scalar_one()
             connection.execute(terms.delete().where(terms.c.number == at))
+            if kind in LEARNED:  # the planner prefers the newest
+                at = number = number + 1
+            connection.execute(records.update().where(records.c.id == entry.id).values(newest=entry.version, number=at))
         stored = {"version": entry.version, "request": request, "summary": entry.summary, "body": entry.body}
         rows[versions].append({"number": at, **stored, **entry.span._asdict()})
         shared = {"kind": kind, "in_bin": False, "number": at, "recorded": dates.microseconds(entry.recorded)}
@@ -181,9 +184,7 @@ def _matches(connection: sa.Connection, kind: str, search: Search, before: int) 
         query = query.where(terms.c.recorded < dates.microseconds(dates.checked_stamp("until", search.until)))
     for each in others:
         other = terms.alias()
-        query = query.where(
-            sa.exists().where(*_having(other, kind, search.in_bin, each), other.c.number == terms.c.number)
-        )
+        query = query.join(other, other.c.number == terms.c.number).where(*_having(other, kind, search.in_bin, each))
     return query.order_by(terms.c.number.desc())
 
 

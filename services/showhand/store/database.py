@@ -7,10 +7,13 @@ from threading import Lock
 from typing import Any
 
 import sqlalchemy as sa
+from filelock import FileLock
 
 from showhand.model.errors import InvalidInput, Refused, Unavailable
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
+_ALEMBIC = Lock()
+"""Alembic keeps the connection that it works on in a global, and backups are migrated too."""
 _BEGIN = {
     "sqlite": {"read": ["BEGIN"], "write": ["BEGIN IMMEDIATE"]},
     "postgresql": {
@@ -22,10 +25,8 @@ _BEGIN = {
         ],
     },
 }
-_PRAGMAS = """
-    PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-    PRAGMA journal_size_limit = 67108864; PRAGMA foreign_keys = ON
-"""
+_NEW_FILE = "PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL"
+_EACH_CONNECTION = "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864; PRAGMA foreign_keys = ON"
 
 
 class Database:
@@ -91,7 +92,8 @@ def migrate(connection: sa.Connection, revision: str = "head") -> None:
 
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
-    command.upgrade(settings, revision)
+    with _ALEMBIC:
+        command.upgrade(settings, revision)
 
 
 def _checked_url(text: str) -> sa.URL:
@@ -115,7 +117,10 @@ def _sqlite(url: sa.URL) -> sa.Engine:
     @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
         connection.isolation_level = None  # the driver's own transactions leave out reads and changes to the schema
-        connection.executescript(_PRAGMAS)
+        connection.executescript(_EACH_CONNECTION)
+        if not connection.execute("SELECT count(*) FROM sqlite_master").fetchall()[0][0]:
+            with FileLock(f"{url.database}-lock"):  # SQLite does not wait its turn to change the journal's mode
+                connection.executescript(_NEW_FILE)
 
     return engine
 

@@ -16,7 +16,6 @@ from showhand.store.database import Database
 from showhand.v1 import plan_pb2
 
 M = TypeVar("M", bound=Message)
-_LEARNED = ("skill", "belief")
 
 
 class Records(Generic[M]):
@@ -52,7 +51,7 @@ class Records(Generic[M]):
 
     def _entry(self, connection: sa.Connection, message: Any, new_id: str) -> Entry:
         version, sources = 1, []
-        if self._kind in _LEARNED:
+        if self._kind in catalog.LEARNED:
             if message.id:
                 earlier = catalog.find(connection, self._kind, message.id)
                 new_id, version = earlier.id, earlier.newest + 1
@@ -79,7 +78,7 @@ def purge(database: Database, ids: Iterable[str]) -> None:
         for each in ids:
             for span in (spans := catalog.erase(connection, each)):
                 uploads.erase(connection, span)
-            for kind in _LEARNED if spans else ():
+            for kind in catalog.LEARNED if spans else ():
                 if user := catalog.newest_with(connection, kind, source_term(each)):
                     raise Refused(f"the {kind} {user} was learned from {each}; delete that {kind} first")
 

@@ -21,7 +21,7 @@ records = sa.Table(
 versions = sa.Table(
     "versions",
     metadata,
-    sa.Column("number", sa.Integer, sa.ForeignKey("records.number"), primary_key=True),
+    sa.Column("number", sa.Integer, sa.ForeignKey("records.number", onupdate="CASCADE"), primary_key=True),
     sa.Column("version", sa.Integer, primary_key=True),
     sa.Column("request", sa.String(32), nullable=False, index=True),
     sa.Column("upload", sa.String(32), nullable=False),

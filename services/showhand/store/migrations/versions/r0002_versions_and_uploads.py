@@ -130,7 +130,7 @@ def _create_tables() -> dict[str, sa.Table]:
         ),
         op.create_table(
             "versions",
-            sa.Column("number", sa.Integer, sa.ForeignKey("records.number"), primary_key=True),
+            sa.Column("number", sa.Integer, sa.ForeignKey("records.number", onupdate="CASCADE"), primary_key=True),
             sa.Column("version", sa.Integer, primary_key=True),
             sa.Column("request", sa.String(32), nullable=False, index=True),
             *needed(sa.String(32), "upload"),

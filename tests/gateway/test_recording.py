@@ -1,0 +1,95 @@
+import time
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from benchmarks.labs import quiet_port
+from showhand.client import connect, read_scene
+from showhand.model.errors import InvalidInput, Refused
+from showhand.model.pose import Pose
+from tests.commands import eventually
+from tests.factories import EXAMPLES
+
+BENCH = EXAMPLES / "bench.yaml"
+
+
+def test_a_person_names_sub_tasks_and_starts_again_from_the_keyboard(bench):
+    with connect(bench.up()[1]) as lab:
+        recording = bench.start("record", "tea", "--task", "brew", "--teacher", "ana", "--tag", "new")
+        for line in ("fumble", "redo", "boil", "Gießen"):
+            eventually(lambda: lab.gateway.spool().seconds > 0.1)
+            assert recording.stderr.readline()
+            print(line, file=recording.stdin, flush=True)
+        assert "marked Gießen at" in recording.stderr.readline()
+        by_pedal = bench.json("mark")
+        assert recording.communicate("\n", timeout=30)[0].split()[-4:] == ["brew", "panda", "ana", "new"]
+        marks = lab.demonstration("tea").marks
+        assert [mark.name for mark in marks] == ["boil", "Gießen", ""]
+        assert marks[2].time == pytest.approx(by_pedal["time"], abs=0.1)
+        (binned,) = lab.demonstrations(deleted=True)
+        assert [mark.name for mark in lab.store.describe(binned.id)[1].marks] == ["fumble"]
+    assert "nothing is being recorded" in bench.error("mark", status=1)
+
+
+def test_the_last_take_can_be_redone_by_a_later_command(bench):
+    assert "no take to redo" in bench.error("record", "--redo", "--seconds", "0.2")
+    before = datetime.now(UTC)
+    (first,) = bench.json("record", "tea", "--task", "brew", "--seconds", "0.2")["demonstrations"]
+    assert before < datetime.fromisoformat(first["recorded"]) < datetime.fromisoformat(first["created"])
+    bench("import", EXAMPLES / "pick_place.csv")
+    (second,) = bench.json("record", "--redo", "--seconds", "0.2")["demonstrations"]
+    assert (second["name"], second["task"]) == ("tea", "brew")
+    assert [each["name"] for each in bench.json("demos")["demonstrations"]] == ["tea", "pick_place"]
+    assert bench.json("demos", "restore", "tea") == {"restored": [first["id"]]}
+
+
+def test_a_perception_program_moves_the_tracked_world_and_is_recorded(bench):
+    with connect(bench.up()[1]) as lab:
+        lab.set_scene(read_scene(BENCH))
+        with lab.record("watched"):
+            eventually(lambda: lab.gateway.spool().seconds > 0.1)
+            for _ in range(10):
+                lab.gateway.report_objects({"block": Pose.upright([0.3, 0.1, 0]), "mug": Pose.upright([0.6, 0, 0], 1)})
+                time.sleep(0.04)
+            until = lab.gateway.spool().seconds + 0.6
+            eventually(lambda: lab.gateway.spool().seconds > until)
+        world, seen = lab.gateway.observe(), lab.demonstration("watched").trajectory.objects["mug"]
+    assert_allclose(world.scene["block"].pose_in_world.position, [0.3, 0.1, 0])
+    assert world.seen == ("block",)
+    there = ~np.isnan(seen.position[:, 0])
+    assert (there[0], there.sum() > 5, there[-1]) == (False, True, False)
+    assert_allclose(seen.quat_xyzw[there] - Pose.upright(yaw=1).quat_xyzw, 0)
+
+
+def test_a_bad_pose_is_refused_with_its_whole_frame(lab):
+    lab.set_scene(read_scene(BENCH))
+    for bad, message in [
+        (Pose.upright([450, 0, 0]), "in metres"),
+        (Pose.upright([np.nan, 0, 0]), "finite"),
+        (Pose(np.zeros(3), np.zeros(4)), "unit length"),
+        ((0.4, 0, 0), "expected a Pose"),
+    ]:
+        with pytest.raises(InvalidInput, match=message):
+            lab.gateway.report_objects({"block": Pose.upright([0.3, 0.1, 0]), "mug": bad})
+    assert_allclose(lab.gateway.observe().scene["block"].pose_in_world.position, [0.45, -0.25, 0], atol=0.002)
+    with pytest.raises(Refused, match="nothing is being recorded"):
+        lab.gateway.mark()
+
+
+def test_a_gateway_apart_from_its_backend_runs_a_plan_and_records_it(showhand):
+    arm = showhand.beside("arm")
+    store, arm.env["SHOWHAND_ADDRESS"] = showhand.serve("serve", "store", "--port", quiet_port())
+    arm.env["SHOWHAND_ROBOT"] = "left"
+    showhand.env["SHOWHAND_GATEWAY"] = arm.serve("gateway")[1]
+    assert "does not run the service" in showhand.error("learn", "anything", status=1)
+    store.kill()
+    store.wait()
+    showhand.up("--port", arm.env["SHOWHAND_ADDRESS"].split(":")[1])
+    showhand("import", EXAMPLES / "pick_place.csv")
+    showhand("learn", "pick_place")
+    run = showhand.json("run", "on(block, target)", "--scene", BENCH)
+    found = eventually(lambda: showhand.json("demos", "--runs", "--robot", "left")["demonstrations"])
+    assert [each["id"] for each in found] == [run["recording_id"]]
+    assert "unknown service 'stor'" in showhand.error("serve", "stor")
