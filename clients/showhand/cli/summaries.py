@@ -23,7 +23,7 @@ def document_of(summary: "DemonstrationSummary") -> dict[str, Any]:
 def emit_summaries(
     as_json: bool, summaries: Sequence["DemonstrationSummary"], nothing: str = "", **more: object
 ) -> None:
-    """`more` goes into the JSON document. The table leaves out columns that would be empty."""
+    """`more` goes into the JSON document. The table leaves out columns that would say nothing."""
     columns: dict[str, Sequence[object]] = {
         "id": [each.id for each in summaries],
         "version": [each.version for each in summaries] if any(each.version > 1 for each in summaries) else [],
@@ -34,6 +34,8 @@ def emit_summaries(
         **{key: [getattr(each.labels, key) for each in summaries] for key in ("task", "robot", "teacher")},
         "tags": [", ".join(each.labels.tags) for each in summaries],
     }
+    if columns["task"] == columns["name"]:
+        del columns["task"]
     filled = {heading: cells for heading, cells in columns.items() if any(cells)}
     lines = table(list(filled), zip(*filled.values(), strict=True)) if summaries else [nothing]
     emit(as_json, {"demonstrations": [document_of(each) for each in summaries], **more}, lines)
