@@ -100,7 +100,7 @@ def _noise(random: np.random.Generator) -> Trajectory:
 
 def _as_take(samples: Trajectory, path: Path) -> Path:
     with closing(TakeWriter(path, TakeHead(demonstration={"name": "spooled"}))) as writer:
-        writer.append([*(pack(SpoolEntry, samples=part) for part in samples.chunks(2000)), SpoolEntry(ended=True)])
+        writer.append([*(pack(SpoolEntry, samples=part) for part in samples.chunks(2000)), SpoolEntry(whole=True)])
     return path
 
 

@@ -88,9 +88,10 @@ def test_a_run_whose_gateway_is_killed_is_stored_with_what_the_arm_did(showhand)
         lab.learn(lab.add(carrying())[0].id)
         running = showhand.start("run", "held(block)", "--scene", EXAMPLES / "bench.yaml")
         eventually(lambda: lab.gateway.spool().seconds > 0.5)
+        assert [each.status for each in lab.store.runs()] == ["unfinished"]
         gateway.kill()
         assert running.wait(60) == 1
-        (run,) = eventually(lambda: list(lab.store.runs()))
+        (run,) = eventually(lambda: [each for each in lab.store.runs() if each.status != "unfinished"])
         assert (run.status, "the gateway went away" in run.reason) == ("interrupted", True)
         arm.serve("gateway")
         (recorded,) = eventually(lambda: lab.demonstrations(by_robot=True))
@@ -123,14 +124,14 @@ def test_a_frozen_store_holds_up_neither_a_stop_nor_the_next_take(bench):
     store, bench.env["SHOWHAND_ADDRESS"] = bench.beside("backend").serve("serve", "store")
     with connect(bench.env["SHOWHAND_ADDRESS"], gateway=bench.serve("gateway")[1]) as lab:
         store.send_signal(signal.SIGSTOP)
-        with lab.record("first") as recording:
+        with pytest.raises(Refused, match="the arm was stopped"), lab.record("first") as recording:
             eventually(lambda: lab.gateway.spool().seconds)
             recording.redo()
             eventually(lambda: lab.gateway.spool().seconds)
             lab.stop()
             assert (recording.goes_on(), lab.gateway.spool().backlog) == (False, 2)
             store.send_signal(signal.SIGCONT)
-        assert lab.demonstrations() == [recording.stored]
+        assert [each.labels.tags for each in lab.demonstrations()] == [("cut short",)] * 2
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])

@@ -7,8 +7,10 @@ from numpy.testing import assert_allclose
 
 from benchmarks.labs import quiet_port
 from showhand.client import connect, read_scene
+from showhand.gateway.perception import Perception
 from showhand.model.errors import InvalidInput, Refused
 from showhand.model.pose import Pose
+from showhand.model.trajectory import Trajectory
 from tests.commands import eventually
 from tests.factories import EXAMPLES
 
@@ -43,6 +45,47 @@ def test_the_last_take_can_be_redone_by_a_later_command(bench):
     assert (second["name"], second["task"]) == ("tea", "brew")
     assert [each["name"] for each in bench.json("demos")["demonstrations"]] == ["tea", "pick_place"]
     assert bench.json("demos", "restore", "tea") == {"restored": [first["id"]]}
+
+
+def test_a_redo_replaces_only_its_own_take_and_only_if_it_is_whole(bench):
+    with connect(bench.up()[1]) as lab:
+
+        def take(name="", meanwhile=len, **options):
+            with lab.record(name, **options) as recording:
+                meanwhile([recording])
+                eventually(lambda: lab.gateway.spool().seconds)
+            return recording
+
+        good = take("good")
+        other = take("other", lambda given: given[0].redo())
+        assert (other.stored.name, good.id in other.replaced) == ("other", False)
+        with pytest.raises(ZeroDivisionError):
+            take(meanwhile=lambda _: eventually(lambda: lab.gateway.spool().seconds) / 0, redo=True)
+        aborted, *kept = lab.demonstrations()
+        assert (aborted.labels.tags, [each.id for each in kept]) == (("cut short",), [other.id, good.id])
+        lab.relabel(aborted.id, add_tags=["keep"])
+        assert take(redo=True).replaced == ()
+
+
+def test_a_redo_without_the_last_takes_scene_is_refused(bench):
+    bench("record", "--scene", BENCH, "--seconds", "0.2")
+    assert "had a scene; give it again" in bench.error("record", "--redo", "--seconds", "0.2")
+
+
+def test_each_sample_has_the_pose_that_had_arrived_by_then():
+    perception, samples = Perception(), Trajectory(np.array([0.05, 0.15, 0.25, 0.5]))
+    for number in (1, 2):
+        perception.report({"cup": Pose.upright([number, 0, 0])}, number / 10, recording=True)
+    assert_allclose(perception.laid_over(samples)[0].objects["cup"].position[:, 0], [np.nan, 1, 2, np.nan])
+
+
+def test_a_tracker_that_numbers_its_detections_is_limited_only_within_a_take():
+    perception = Perception()
+    for number in range(500):
+        perception.report({f"track {number}": Pose.upright()}, number / 10, recording=False)
+    with pytest.raises(InvalidInput, match="in one take"):
+        for number in range(500, 700):
+            perception.report({f"track {number}": Pose.upright()}, number / 10, recording=True)
 
 
 def test_a_perception_program_moves_the_tracked_world_and_is_recorded(bench):

@@ -52,7 +52,9 @@ def test_a_damaged_byte_costs_only_its_own_frame(take, data):
     at = data.draw(st.integers(0, len(whole) - 1))
     path.write_bytes(whole[:at] + bytes([whole[at] ^ 0x10]) + whole[at + 1 :])
     hit = np.searchsorted(lengths, at, side="right") - 1
-    assert_same_samples(read_take(path).shown.whole().trajectory, SAMPLES[np.flatnonzero(np.arange(20) // 2 != hit)])
+    shown = read_take(path).shown.whole()
+    assert_same_samples(shown.trajectory, SAMPLES[np.flatnonzero(np.arange(20) // 2 != hit)])
+    assert (shown.name, "damaged" in shown.labels.tags) == ("whole", hit < 9)
 
 
 def test_an_object_that_appears_late_was_unseen_before_and_marks_stay_within_the_take(tmp_path):
@@ -69,10 +71,17 @@ def test_a_take_that_cannot_be_stored_is_kept_and_holds_up_no_other(tmp_path):
     (spool / "2-unreadable.take").write_bytes(b"something else")
     (spool / "3-empty.take").touch()
     write(spool / "4-rehearsal.take", [SAMPLES], whole_or_none=True)
-    write(spool / "5-good.take", [SAMPLES], SpoolEntry(ended=True))
+    write(spool / "5-good.take", [SAMPLES], SpoolEntry(whole=True))
+    middle = write(holed := spool / "6-holed.take", SAMPLES.chunks(5), SpoolEntry(whole=True))[1]
+    holed.write_bytes(holed.read_bytes()[:middle] + bytes(9) + holed.read_bytes()[middle + 9 :])
     with connect(home=tmp_path) as lab:
-        assert [each.name for each in lab.demonstrations()] == ["5-good"]
-    assert sorted(path.name for path in spool.glob("*-*")) == ["1-backward.refused", "2-unreadable.refused"]
+        stored = [(each.name, each.samples, each.labels.tags) for each in lab.demonstrations()]
+    assert stored == [("6-holed", 15, ("damaged",)), ("5-good", 20, ())]
+    assert sorted(path.name for path in spool.glob("*-*")) == [
+        "1-backward.damaged",
+        "2-unreadable.damaged",
+        "6-holed.damaged",
+    ]
 
 
 def test_a_take_that_was_stored_but_not_removed_is_stored_once(tmp_path):

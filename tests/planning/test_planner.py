@@ -114,5 +114,5 @@ def test_a_load_that_slips_ends_the_run(lab, skills):
 
 def test_a_step_without_its_effect_is_the_last(skills):
     plan, moves = make_plan("on(a, x)", World(scene(A, X)), skills, "panda"), []
-    run = supervise(plan, moves.append, lambda: plan.start, len)
+    run = supervise(plan, moves.append, lambda: plan.start, len, len)
     assert (run.status, run.reason, len(moves)) == (RunStatus.FAILED, "after pick(a, table), held(a) does not hold", 1)

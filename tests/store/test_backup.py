@@ -55,6 +55,19 @@ def test_a_backup_made_while_others_write_holds_one_moment(lab, open_lab, tmp_pa
             assert_same_samples(restored.demonstration(each.id).trajectory, noise(50, int(each.name)).trajectory)
 
 
+def test_a_restore_changes_nothing_that_the_store_has_and_counts_as_older(lab, open_lab, tmp_path):
+    old = lab.add(*(noise(2, k, "take") for k in range(1002)))
+    lab.backup(tmp_path / "backup")
+    with open_lab() as other:
+        (recovered,) = other.add(noise(9, name="take"))
+        other.restore_backup(tmp_path / "backup")
+        assert other.demonstrations() == [recovered, *reversed(old)]
+        assert [other.demonstration(each).id for each in ("take", old[-1].id)] == [recovered.id, old[-1].id]
+        edited = other.relabel(old[0].id, task="new")
+        assert other.restore_backup(tmp_path / "backup") == Restored({}, present=1002)
+        assert other.demonstrations()[-1] == edited
+
+
 def test_backups_made_at_the_same_time_are_each_whole(lab, tmp_path):
     stored = lab.add(carrying())
     with ThreadPoolExecutor(6) as pool:
@@ -64,13 +77,11 @@ def test_backups_made_at_the_same_time_are_each_whole(lab, tmp_path):
             assert copy.demonstrations() == stored
 
 
-def test_nothing_is_overwritten_and_a_bad_backup_restores_nothing(lab, open_lab, tmp_path):
-    stored, _ = lab.add(shown := noise(5000), carrying())
+def test_a_bad_backup_restores_nothing_and_a_damaged_record_costs_no_other(lab, open_lab, tmp_path):
+    stored, _, third = lab.add(shown := noise(5000), carrying(), noise(3, name="third"))
     lab.backup(good := tmp_path / "good")
     with pytest.raises(InvalidInput, match="exists already"):
         lab.backup(good)
-    with pytest.raises(Refused, match="not empty"):
-        lab.restore_backup(good)
     data, one = good.read_bytes(), shown.trajectory.gripper[4000].tobytes()
     with open_lab() as empty:
         for bad, message in [
@@ -85,6 +96,15 @@ def test_nothing_is_overwritten_and_a_bad_backup_restores_nothing(lab, open_lab,
             with pytest.raises(InvalidInput, match=message):
                 empty.restore_backup(tmp_path / "bad")
         assert empty.demonstrations() == []
-        (tmp_path / "bad").write_bytes(data.replace(one, bytes(8)))
-        assert empty.restore_backup(tmp_path / "bad") == Restored({"demonstration": 2}, (stored.id,))
+        (tmp_path / "bad").write_bytes(data.replace(one, bytes(8)).replace(b"\x05third", b"\xffthird"))
+        damaged = tuple(sorted([stored.id, third.id]))
+        assert empty.restore_backup(tmp_path / "bad") == Restored({"demonstration": 3}, damaged)
+        assert [each.name for each in empty.demonstrations()] == ["(damaged)", "carrying", "noise"]
+        for each in damaged:
+            with pytest.raises(Refused, match=f"{each} has been damaged"):
+                empty.demonstration(each)
+        empty.store.delete(*damaged)
+        empty.store.purge(*damaged)
+        assert empty.restore_backup(good) == Restored({"demonstration": 2}, present=1)
+        assert_same_samples(empty.demonstration("noise").trajectory, shown.trajectory)
         assert_same_samples(empty.demonstration("carrying").trajectory, carrying().trajectory)

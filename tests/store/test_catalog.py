@@ -146,7 +146,12 @@ def test_learning_again_makes_the_next_version_and_a_run_names_the_one_it_used(l
 def test_a_deleted_skill_is_not_planned_with_and_frees_its_demonstration(lab):
     (shown,) = lab.add(carrying())
     pick, place = lab.learn(shown.id)
+    lab.set_scene(read_scene(EXAMPLES / "bench.yaml"))
+    plan = lab.plan("on(block, target)")
     lab.store.delete(shown.id, place.id)
+    with pytest.raises(NotFound, match=f"{place.id} is in the bin"):
+        lab.run(plan)
+    assert (list(lab.store.runs()), lab.store.skill(place.id, even_in_bin=True).name) == ([], "place")
     with pytest.raises(NoPlan):
         lab.plan("on(block, target)", scene=read_scene(EXAMPLES / "bench.yaml"))
     with pytest.raises(Refused, match=f"the skill {pick.id} was learned from"):

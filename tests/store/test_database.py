@@ -134,6 +134,7 @@ def test_a_commit_in_sqlite_waits_for_the_disk_and_a_purge_gives_space_back(tmp_
         ("postgresql://ana:secret@/lab?host=/no/such/folder", Unavailable),
         ("postgresql://ana:p@secret@localhost/lab", InvalidInput),
         ("postgresql://ana:secret@localhost:secret/lab", InvalidInput),
+        ("postgresql://ana:p@x/secret@localhost/lab", InvalidInput),
         ("mysql://ana:secret@localhost/lab", InvalidInput),
         ("sqlite:///secret.db", InvalidInput),
         ("secret", InvalidInput),

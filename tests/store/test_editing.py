@@ -43,6 +43,11 @@ def test_pieces_cut_at_marks_take_their_names_and_merge_back(lab):
     assert lab.demonstrations()[-1] == whole
 
 
+def test_marks_within_one_step_make_one_cut(lab):
+    lab.add(noise(100, marks=(Mark(0.501, "bounce"), Mark(0.502, "dip"))))
+    assert [(each.name, each.samples) for each in lab.split("noise")] == [("noise 1", 51), ("dip", 49)]
+
+
 @given(st.sets(st.integers(1, 58), min_size=1), st.integers(1, 70))
 def test_pieces_hold_every_sample_once_wherever_the_parts_end(cuts, size):
     shown = noise(60)
@@ -94,6 +99,7 @@ def test_a_retried_edit_is_made_once(lab, edit):
     lab.add(noise(1000))
     made, listed = lab.store.edit("once", "noise", edit), lab.demonstrations()
     assert (lab.store.edit("once", "noise", edit), lab.demonstrations()) == (made, listed)
+    assert lab.store.edit("once", made[0].id, Trim(2))[0].change.startswith("trimmed to 2-")
 
 
 def test_an_edit_does_not_overwrite_one_that_was_made_meanwhile(lab, monkeypatch):

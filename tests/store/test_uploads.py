@@ -116,6 +116,15 @@ def test_an_upload_that_was_cut_off_goes_on_from_where_it_was(lab, monkeypatch):
     assert_same_samples(lab.demonstration("noise").trajectory, shown.trajectory)
 
 
+def test_an_upload_is_not_resumed_with_other_samples(lab):
+    shown = noise(150_000)
+    with pytest.raises(Unavailable):
+        lab.store.save_demonstrations("cut off", [failing_after(shown, 28, Unavailable())])
+    shown.trajectory.gripper[80_000] = 7
+    with pytest.raises(InvalidInput, match="used for other demonstrations"):
+        lab.store.save_demonstrations("cut off", [shown])
+
+
 def test_a_source_that_fails_midway_leaves_nothing_behind(lab):
     with pytest.raises(InvalidInput, match="line 9"):
         lab.store.save_demonstrations("bad", [carrying(), failing_after(noise(80_000), 15, InvalidInput("line 9"))])

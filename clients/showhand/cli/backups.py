@@ -18,15 +18,13 @@ def backup(path: Annotated[Path, typer.Argument(metavar="FILE", help="A new file
 
 
 def restore(path: Annotated[Path, typer.Argument(metavar="FILE", help="A backup.")], as_json: Json = False) -> None:
-    """Fill an empty store from a backup. Exits 1 if any demonstration in it is damaged."""
+    """Add all that a backup holds and the store lacks. Exits 1 if any of it is damaged."""
     from showhand.views.words import counted
 
     with open_lab() as lab:
         restored = lab.restore_backup(path)
-    held = ", ".join(counted(number, kind) for kind, number in restored.counts.items()) or "a store that held nothing"
-    emit(
-        as_json,
-        vars(restored),
-        [f"restored {held}", *(f"{each} is damaged in the backup" for each in restored.damaged)],
-    )
+    lines = [f"restored {', '.join(counted(number, kind) for kind, number in restored.counts.items()) or 'nothing'}"]
+    if restored.present:
+        lines.append(f"left {counted(restored.present, 'record')} that the store had already as it has them")
+    emit(as_json, vars(restored), [*lines, *(f"{each} is damaged in the backup" for each in restored.damaged)])
     raise typer.Exit(bool(restored.damaged))

@@ -158,7 +158,7 @@ def _ids(lab: "Lab", given: Sequence[str], in_bin: bool) -> list[str]:
     named = {each.name: each.id for each in reversed(binned)} | {each.id: each.id for each in binned}
 
     def id_of(reference: str) -> str:
-        summary = lab.store.describe(reference)[0]
+        summary = lab.demonstrations(versions_of=reference, limit=1)[0]  # this reads no samples, which may be damaged
         return reference if re.search(r"@\d+$", reference) and summary.name != reference else summary.id
 
     return [named.get(each) or id_of(each) for each in given] if given else [each.id for each in binned]

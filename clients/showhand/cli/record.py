@@ -57,7 +57,9 @@ def record(
         raise Refused("nothing was recorded, as nobody moved the simulated arm; --lesson has a teacher move it")
     if recording.waiting:
         note(recording.waiting)
-    return emit_summaries(as_json, [recording.stored], waiting=bool(recording.waiting))
+    for each in recording.replaced:
+        note(f"the earlier take, {each}, is in the bin")
+    return emit_summaries(as_json, [recording.stored], waiting=bool(recording.waiting), replaced=recording.replaced)
 
 
 def mark(

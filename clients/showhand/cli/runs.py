@@ -16,9 +16,10 @@ def list_runs(
 ) -> None:
     """List the arm's runs, newest first."""
     with open_lab() as lab:
-        found = newest(lambda most: lab.store.runs(skill_id=skill, limit=most), limit, as_json)
+        used = skill and lab.store.skill(skill, even_in_bin=True).id
+        found = newest(lambda most: lab.store.runs(skill_id=used, limit=most), limit, as_json)
     rows = [(run.id, local_time(run.created), run.status, run.recording_id, run.goal) for run in found]
-    lines = table(("id", "ended", "status", "recording", "goal"), rows) if rows else ["No runs."]
+    lines = table(("id", "began", "status", "recording", "goal"), rows) if rows else ["No runs."]
     emit(as_json, {"runs": [vars(run) for run in found]}, lines)
 
 

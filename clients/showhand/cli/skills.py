@@ -47,7 +47,7 @@ skills = listing("List, show and delete skills.", list_skills)
 def show_skill(skill_id: Annotated[str, typer.Argument(metavar="ID")], as_json: Json = False) -> None:
     """Say what a skill needs and does."""
     with open_lab() as lab:
-        skill = lab.store.skill(skill_id)
+        skill = lab.store.skill(skill_id, even_in_bin=True)
     _emit_skills(as_json, [skill])
 
 

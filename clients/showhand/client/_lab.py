@@ -108,7 +108,7 @@ class Lab:
             file.writelines(self.store.backup())
 
     def restore_backup(self, path: str | Path) -> Restored:
-        """Fills an empty store, of either database."""
+        """Adds the records that the store lacks, and changes none that it has."""
         try:
             with Path(path).open("rb") as file:
                 return self.store.restore_backup(iter(partial(file.read, 2**20), b""))
@@ -129,7 +129,7 @@ class Lab:
             self.gateway.set_guiding(lease, True)
             yield recording
         if recording.fault:
-            stored = f"that much is stored as {recording.id}" if recording.stored else "nothing was recorded"
+            stored = f"that much is stored as {recording.id}" if recording.stored else "nothing is stored"
             raise Refused(f"{recording.fault}; {recording.waiting or stored}")
 
     def segment(self, recording: Trajectory | str, *, seed: int = 0) -> tuple[float, ...]:

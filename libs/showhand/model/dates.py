@@ -20,8 +20,8 @@ def now() -> str:
 def checked_stamp(what: str, text: str) -> str:
     """Any date or date-time of ISO 8601, as a `stamp`. Empty stays empty."""
     try:
-        return text and stamp(datetime.fromisoformat(text))
-    except (ValueError, OverflowError, TypeError):
+        return text and stamp(datetime.fromisoformat(str(text)))
+    except (ValueError, OverflowError):
         raise InvalidInput(f"{what}: expected a date such as 2026-05-31 or 2026-05-31T10:00, got {text!r}") from None
 
 
@@ -39,6 +39,6 @@ def microseconds(moment: str) -> int:
 
 def end_of(what: str, text: str) -> str:
     """As `checked_stamp`, but a day with no time stands for its end."""
-    with suppress(ValueError, OverflowError, TypeError):
-        text = (date.fromisoformat(text) + timedelta(days=1)).isoformat()
+    with suppress(ValueError, OverflowError):
+        text = (date.fromisoformat(str(text)) + timedelta(days=1)).isoformat()
     return checked_stamp(what, text)

@@ -2,6 +2,7 @@
 
 import math
 import reprlib
+import unicodedata
 from dataclasses import dataclass
 
 from showhand.model.errors import InvalidInput
@@ -18,6 +19,11 @@ def check_text(what: str, text: str) -> None:
         raise InvalidInput(f"{what}: expected at most {MAX_CHARACTERS} characters, got {len(text):,}")
     if "\0" in text:
         raise InvalidInput(f"{what}: text may not hold a NUL character")
+
+
+def folded(label: str) -> str:
+    """The same for labels that differ only in letter case, spacing or how an accent is encoded."""
+    return " ".join(unicodedata.normalize("NFC", label.casefold()).split())
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,8 @@ class RunStatus(StrEnum):
     """Every motion was made, but nothing saw the objects."""
     FAILED = "failed"
     INTERRUPTED = "interrupted"
+    UNFINISHED = "unfinished"
+    """It is under way, or its outcome never reached the store."""
 
 
 @dataclass(frozen=True)

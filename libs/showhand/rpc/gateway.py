@@ -47,7 +47,7 @@ class SpoolState:
 
 @dataclass
 class Recording:
-    """A take under way. The last three fields are set when it ends."""
+    """A take under way. The last four fields are set when it ends."""
 
     _gateway: "GatewayClient"
     take_id: str
@@ -58,6 +58,8 @@ class Recording:
     """Why it is still in the gateway's spool, from which it will reach the store."""
     fault: str = ""
     """Why it ended early."""
+    replaced: tuple[str, ...] = ()
+    """The earlier takes that a redo has sent to the bin."""
 
     @property
     def id(self) -> str:
@@ -154,24 +156,25 @@ class GatewayClient:
         whole_or_none: bool = False,
         redo: bool = False,
     ) -> Iterator[Recording]:
-        """Records for the length of the block, and stores what it has even after an error, unless `whole_or_none`."""
+        """Records for the length of the block, and after an error stores what it has, unless `whole_or_none`."""
         fields = {"lease_id": lease_id, "by_robot": by_robot, "whole_or_none": whole_or_none}
         start = partial(self._gateway.call, "StartRecording", **fields)
         recording = Recording(self, start(name=name, labels=labels, redo=redo).take_id, partial(start, redo=True))
-        discard = whole_or_none
+        cut_short = True
         try:
             yield recording
-            discard = False
+            cut_short = False
         finally:
-            self._end(recording, discard)
+            self._end(recording, cut_short)
 
-    def _end(self, recording: Recording, discard: bool) -> None:
+    def _end(self, recording: Recording, cut_short: bool) -> None:
         try:
-            stopped = self._gateway.call("StopRecording", take_id=recording.take_id, discard=discard)
+            stopped = self._gateway.call("StopRecording", take_id=recording.take_id, cut_short=cut_short)
         except (Unavailable, NotFound):  # one that has restarted no longer knows the take
             recording.fault = "the gateway went away"
             recording.waiting = f"what it had recorded is stored as {recording.id} once it runs again"
         else:
             recording.waiting, recording.fault = stopped.waiting, stopped.fault
+            recording.replaced = tuple(stopped.replaced)
             if stopped.HasField("demonstration"):
                 recording.stored = unpack(DemonstrationSummary, stopped.demonstration)

@@ -27,9 +27,11 @@ PATIENCE_SECONDS = 60.0
 @dataclass(frozen=True)
 class Restored:
     counts: Mapping[str, int]
-    """How many records of each kind the store holds."""
-    damaged: tuple[str, ...]
-    """The demonstrations whose samples fail their checksums."""
+    """How many records of each kind were added."""
+    damaged: tuple[str, ...] = ()
+    """Those of them that fail their checksums."""
+    present: int = 0
+    """How many the store had already."""
 
 
 class StoreClient:
@@ -87,8 +89,8 @@ class StoreClient:
             unpack(Skill, each) for each in self._remote.call("SaveSkills", request_id=request_id, skills=skills).skills
         ]
 
-    def skill(self, skill_id: str) -> Skill:
-        return unpack(Skill, self._remote.call("GetSkill", id=skill_id).skill)
+    def skill(self, skill_id: str, *, even_in_bin: bool = False) -> Skill:
+        return unpack(Skill, self._remote.call("GetSkill", id=skill_id, even_in_bin=even_in_bin).skill)
 
     def skills(self, *, learned_from: str = "", deleted: bool = False, versions_of: str = "") -> Iterator[Skill]:
         return self._list("Skills", Skill, None, learned_from=learned_from, deleted=deleted, versions_of=versions_of)
@@ -110,6 +112,7 @@ class StoreClient:
         return unpack(Plan, self._remote.call("GetPlan", id=plan_id).plan)
 
     def save_run(self, request_id: str, run: Run) -> Run:
+        """If it has an id, it is what is now known of that run."""
         return unpack(Run, self._remote.call("SaveRun", request_id=request_id, run=run).run)
 
     def run(self, run_id: str) -> Run:
@@ -134,7 +137,7 @@ class StoreClient:
         return (block.data for block in self._remote.stream("GetBackup"))
 
     def restore_backup(self, blocks: Iterable[bytes]) -> Restored:
-        """Fills an empty store."""
+        """Adds the records that the store lacks, and changes none that it has."""
         requests = (pb.RestoreBackupRequest(data=block) for block in blocks)
         return unpack(Restored, self._remote.send("RestoreBackup", requests, timeout=None))
 

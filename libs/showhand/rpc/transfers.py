@@ -1,12 +1,15 @@
 """Demonstrations to and from the store, a few megabytes to a call, so that a call that fails is cheap to repeat."""
 
 import reprlib
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
+
+from google.protobuf.message import Message
 
 from showhand.model.demonstration import Demonstration, DemonstrationStream
 from showhand.model.errors import InvalidInput, ShowhandError, Unavailable
@@ -20,11 +23,16 @@ _CALL_VALUES, _CALL_PARTS = 2**19, 500
 _DOWNLOAD_PARTS = 4
 
 
+def checksum_of(part: Message) -> int:
+    return zlib.crc32(part.SerializeToString(deterministic=True))
+
+
 def upload(remote: Remote, request_id: str, shown: Iterable[Demonstration | DemonstrationStream]) -> Sequence[Any]:
     """The summaries' messages. The next call's parts are read and packed while the store commits the last's."""
     sender, sending = ThreadPoolExecutor(1, "upload"), Future[Any]()
     sending.set_result(pb.SaveDemonstrationsResponse())
     batch: list[pb.SaveDemonstrationsRequest] = []
+    earlier: dict[int, int] = {}
     values = held = position = 0
 
     def send(messages: list[pb.SaveDemonstrationsRequest], end: int) -> Any:
@@ -35,9 +43,12 @@ def upload(remote: Remote, request_id: str, shown: Iterable[Demonstration | Demo
     try:
         for field, part, size in _parts(shown):
             position += 1
+            message = pack(pb.SaveDemonstrationsRequest, **{field: part})
             if position <= held and not batch:  # an earlier try got this far
-                continue
-            batch.append(pack(pb.SaveDemonstrationsRequest, **{field: part}))
+                earlier = earlier or dict(remote.call("GetUpload", request_id=request_id).checksums)
+                if earlier.get(position - 1) in (None, checksum_of(getattr(message, field))):
+                    continue
+            batch.append(message)
             if (values := values + size) >= _CALL_VALUES or len(batch) >= _CALL_PARTS:
                 held = sending.result().parts
                 sending, batch, values = sender.submit(send, batch, position), [], 0

@@ -25,6 +25,7 @@ class Driver:
     def __init__(self, name: str, arm: str, real_time: bool, on_samples: Callable[[Trajectory], None]) -> None:
         self.arm, self.guiding = arm_with(arm, Tool()), False
         self._on_samples, self._busy = on_samples, Lock()
+        self._real_time, self._clock_lead = real_time, 0.0
         self._servo = ServoProcess(name, arm, real_time, self._receive)
         self.on_failure = self._servo.on_failure
         try:
@@ -38,7 +39,9 @@ class Driver:
 
     def now(self) -> float:
         """The time on the samples' clock."""
-        return float(self.latest.times[0]) if self.simulated else time.monotonic()
+        if not self.simulated:
+            return time.monotonic()
+        return time.monotonic() + self._clock_lead if self._real_time else float(self.latest.times[0])
 
     def mount(self, tool: Tool) -> None:
         """Says which tool the arm carries."""
@@ -94,7 +97,7 @@ class Driver:
             samples.wrench,
             {name: Pose(rows[:, :3], rows[:, 3:]) for name, rows in samples.objects.items()},
         )
-        self.latest = trajectory[-1:]
+        self.latest, self._clock_lead = trajectory[-1:], float(samples.times[-1]) - time.monotonic()
         self._on_samples(trajectory)
 
 

@@ -39,18 +39,18 @@ class Gateway:
 
     def report_objects(self, poses_in_world: Mapping[str, Pose]) -> None:
         with self._tracking:
-            self._tracker.look(self._perception.report(poses_in_world))
+            self._tracker.look(self._perception.report(poses_in_world, self.driver.now(), self.recorder.recording))
 
     def set_scene(self, lease_id: str, scene: Scene) -> None:
         self.lease.require(lease_id)
         if self.driver.simulated and scene.tool != self.driver.arm.tool:
             raise Refused("the simulated arm carries another tool; reset it with this scene")
-        self.recorder.end()
+        self.recorder.cut_short("the scene was replaced")
         self._watch(scene)
 
     def reset(self, lease_id: str, scene: Scene, seed: int) -> None:
         self.lease.require(lease_id)
-        self.recorder.end()
+        self.recorder.cut_short("the scene was replaced")
         self.driver.reset(scene, seed)
         self._watch(scene)
 
@@ -72,6 +72,7 @@ class Gateway:
 
     def start_recording(self, lease_id: str, intent: Intent) -> str:
         self.lease.require(lease_id)
+        self._perception.begin_take()
         world = self.observe()
         return self.recorder.start(
             intent, world if world.scene.objects else None, self.driver.arm.profile.name, self._robot
@@ -84,12 +85,13 @@ class Gateway:
         self.driver.wait(_FIRST_LOOK_SECONDS)
 
     def _take_in(self, samples: Trajectory) -> None:
-        self.recorder.add(self._perception.with_reports(samples))
+        recorded, from_driver = self._perception.laid_over(samples)
+        self.recorder.add(recorded)
         with self._tracking:
-            self._tracker.update(self._perception.without_reported(samples))
+            self._tracker.update(from_driver)
 
     def _let_go(self) -> None:
         """Waits for the arm to brake, ends hand guiding, and ends a recording whose holder has gone."""
         with suppress(Unavailable):
             self.driver.set_guiding(False)
-        self.recorder.end()
+        self.recorder.cut_short("the arm was stopped, or its lease ended")

@@ -37,7 +37,7 @@ def build(host: Host) -> Servicers:
         servicers["SimulatedArmService"] = SimulatedArmServicer(gateway)
 
     def report(why: str) -> None:
-        gateway.recorder.fail(why)
+        gateway.recorder.cut_short(why)
         host.report_failure(servicers, why)
 
     gateway.driver.on_failure(report)
@@ -88,7 +88,9 @@ class GatewayServicer:
         )
 
     def StopRecording(self, request: pb.StopRecordingRequest, _: object) -> pb.StopRecordingResponse:
-        return pack(pb.StopRecordingResponse, **vars(self._gateway.recorder.stop(request.take_id, request.discard)))
+        return pack(
+            pb.StopRecordingResponse, **vars(self._gateway.recorder.stop(request.take_id, not request.cut_short))
+        )
 
     def GetSpool(self, request: pb.GetSpoolRequest, _: object) -> pb.GetSpoolResponse:
         return pack(pb.GetSpoolResponse, **vars(self._gateway.recorder.state()))

@@ -33,13 +33,13 @@ class Spool:
     def close(self) -> None:
         self._lock.release()
 
-    def begin(self, take_id: str, head: spool_pb2.TakeHead) -> tuple[Path, TakeWriter]:
+    def begin(self, take_id: str, head: spool_pb2.TakeHead) -> TakeWriter:
         """A file that is not among the `ended` until `end` is called."""
         numbers = (path.name.partition("-")[0] for path in self.folder.glob("*.take"))
         number = 1 + max((int(each) for each in numbers if each.isdecimal()), default=0)
         self._open = path = self.folder / f"{number:06}-{take_id}.take"
         with self._writing():
-            return path, TakeWriter(path, head)
+            return TakeWriter(path, head)
 
     def end(self) -> None:
         self._open = None

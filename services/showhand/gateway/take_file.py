@@ -10,18 +10,19 @@ import struct
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from showhand.formats.new_files import sync
 from showhand.model.demonstration import Demonstration, DemonstrationStream
 from showhand.model.errors import InvalidInput
-from showhand.model.labels import MAX_TAGS, Labels, Mark
+from showhand.model.labels import MAX_TAGS, Mark
 from showhand.model.trajectory import Trajectory
 from showhand.rpc.convert import unpack
 from showhand.v1 import demonstration_pb2, spool_pb2
 
-CUT_SHORT = "cut short"
-"""The tag of a take that a crash or a full disk ended."""
+CUT_SHORT, DAMAGED = "cut short", "damaged"
+"""Tags."""
 _MARKER = b"\xf5SH1"
 _FRAME = struct.Struct("<4sII")
 _PART_BYTES = 2**20
@@ -31,7 +32,7 @@ class TakeWriter:
     def __init__(self, path: Path, head: spool_pb2.TakeHead) -> None:
         self._file = path.open("xb", buffering=0)
         try:
-            self.append([spool_pb2.SpoolEntry(head=head)])
+            self.append([spool_pb2.SpoolEntry(head=head)] * 2)  # twice, as all the samples depend on it
             sync(path.parent)
         except OSError:
             self.close()
@@ -51,71 +52,73 @@ class TakeWriter:
 
 
 @dataclass(frozen=True)
-class Take:
+class SpooledTake:
     head: spool_pb2.TakeHead
-    ended: bool
-    """Whether it was ended in good order."""
+    whole: bool | None
+    """None if its gateway never ended it."""
+    damaged: bool
+    """Whether frames were lost before its end."""
     shown: DemonstrationStream
 
 
 def read_head(path: Path) -> spool_pb2.TakeHead | None:
-    return next((entry.head for entry in _entries(path) if entry.HasField("head")), None)
+    return next((entry.head for entry, _ in _entries(path) if entry.HasField("head")), None)
 
 
-def read_take(path: Path) -> Take | None:
+def read_take(path: Path) -> SpooledTake | None:
     """None if it has no samples."""
-    head = spool_pb2.TakeHead(demonstration={"name": path.stem})  # in case its own is damaged
-    marks, objects, ended = list[Mark](), set[str](), False
-    for entry in _entries(path):
+    head, whole, damaged = None, None, False
+    marks, objects = list[Mark](), set[str]()
+    for entry, after_gap in _entries(path):
+        damaged |= after_gap
         objects.update(entry.samples.objects)
-        ended |= entry.ended
-        if entry.HasField("head"):
-            head = entry.head
-        elif entry.HasField("mark"):
-            marks.append(Mark(entry.mark.time, entry.mark.name))
-        if entry.samples.times:
-            last = entry.samples.times[-1]
+        match entry.WhichOneof("entry"):
+            case "head":
+                head = entry.head
+            case "mark":
+                marks.append(Mark(entry.mark.time, entry.mark.name))
+            case "whole":
+                whole = entry.whole
+            case "samples":
+                last = entry.samples.times[-1]
 
     def parts() -> Iterator[demonstration_pb2.Trajectory]:
-        return _joined(entry.samples for entry in _entries(path) if entry.HasField("samples"))
+        return _joined(entry.samples for entry, _ in _entries(path) if entry.HasField("samples"))
 
     def rest() -> Iterator[Trajectory]:
-        next(later := parts())
-        return (unpack(Trajectory, part).following(objects) for part in later)
+        return (unpack(Trajectory, part).following(objects) for part in islice(parts(), 1, None))
 
     if (first := next(parts(), None)) is None:
-        if read_head(path) is None and path.stat().st_size:
-            raise InvalidInput("nothing in it can be read")
+        if damaged or (head is None and path.stat().st_size):
+            raise InvalidInput("no samples in it can be read")
         return None
+    head = head or spool_pb2.TakeHead(demonstration={"name": path.stem})
     message = demonstration_pb2.Demonstration(trajectory=first)
     message.MergeFrom(head.demonstration)
     shown, began = unpack(Demonstration, message), first.times[0]
+    flaws = (CUT_SHORT,) * (not whole) + (DAMAGED,) * damaged
     shown = replace(
         shown,
         trajectory=shown.trajectory.following(objects),
         marks=tuple(Mark(max(0.0, min(mark.time, last) - began), mark.name) for mark in marks),
-        labels=shown.labels if ended else Labels(tags=(CUT_SHORT,)).over(_with_room(shown.labels)),
+        labels=replace(shown.labels, tags=shown.labels.tags[: MAX_TAGS - len(flaws)] + flaws),
     )
-    return Take(head, ended, DemonstrationStream(shown, rest))
+    return SpooledTake(head, whole, damaged, DemonstrationStream(shown, rest))
 
 
-def _with_room(labels: Labels) -> Labels:
-    return replace(labels, tags=labels.tags[: MAX_TAGS - 1])
-
-
-def _entries(path: Path) -> Iterator[spool_pb2.SpoolEntry]:
-    if not path.stat().st_size:
-        return
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        at = 0
-        while 0 <= (at := data.find(_MARKER, at)) <= len(data) - _FRAME.size:
-            _, length, checksum = _FRAME.unpack_from(data, at)
-            payload = data[at + _FRAME.size : at + _FRAME.size + length]
-            if payload and zlib.crc32(payload) == checksum:
-                yield spool_pb2.SpoolEntry.FromString(payload)
-                at += _FRAME.size + length
+def _entries(path: Path) -> Iterator[tuple[spool_pb2.SpoolEntry, bool]]:
+    """Each with whether something unreadable came just before it."""
+    with path.open("rb") as file:
+        at, expected, size = 0, 0, path.stat().st_size
+        while 0 <= at <= size - _FRAME.size:
+            file.seek(at)
+            marker, length, checksum = _FRAME.unpack(file.read(_FRAME.size))
+            if marker == _MARKER and 0 < length <= size - at and zlib.crc32(payload := file.read(length)) == checksum:
+                yield spool_pb2.SpoolEntry.FromString(payload), at != expected
+                at = expected = file.tell()
             else:
-                at += 1
+                with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                    at = data.find(_MARKER, at + 1)
 
 
 def _joined(batches: Iterable[demonstration_pb2.Trajectory]) -> Iterator[demonstration_pb2.Trajectory]:

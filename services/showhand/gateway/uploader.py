@@ -7,15 +7,15 @@ from threading import Condition, Thread
 
 from showhand.formats.new_files import sync
 from showhand.gateway.spool import Spool, take_id_of
+from showhand.gateway.take import Ending
 from showhand.gateway.take_file import read_take
-from showhand.model.demonstration import DemonstrationSummary
 from showhand.model.errors import InvalidInput, NotFound, Refused, Unavailable
 from showhand.rpc.store import StoreClient
 from showhand.runtime.host import Host
 
 _log = logging.getLogger("showhand")
 _RETRY_SECONDS = (0.1, 2.0)
-_REMEMBERED = 100
+REMEMBERED = 100
 
 
 def recover(host: Host) -> None:
@@ -29,7 +29,8 @@ class Uploader:
         self.obstacle = ""
         """Why the last try failed, if it did."""
         self._spool, self._store, self._changed = spool, store, Condition()
-        self._outcomes: dict[str, DemonstrationSummary | str | None] = {}
+        self.endings: dict[str, Ending] = {}
+        """Of the latest takes that have left the spool, by their ids."""
         self._asked = self._served = 0
         self._closed = False
 
@@ -48,19 +49,13 @@ class Uploader:
             self._changed.notify_all()
             self._changed.wait_for(lambda: self._served >= asked or self._closed, seconds)
 
-    def outcome(self, take_id: str) -> DemonstrationSummary | str | None:
-        """A take's summary, or why it has none yet, or None if there was nothing to store."""
-        return self._outcomes.get(take_id, self.obstacle or "it is still being uploaded")
-
     def drain(self) -> None:
         """Oldest first, so that a take is stored before the one that replaces it."""
         obstacle = ""
         for path in self._spool.ended():
             try:
-                outcome = self._upload(path)
-                self._outcomes = {**dict(list(self._outcomes.items())[-_REMEMBERED:]), take_id_of(path): outcome}
-            except FileNotFoundError:
-                pass  # it was discarded
+                ending = self._upload(path)
+                self.endings = {**dict(list(self.endings.items())[-REMEMBERED:]), take_id_of(path): ending}
             except Exception as error:  # whatever goes wrong, the take stays, and is tried again
                 obstacle = str(error)
                 if isinstance(error, Unavailable):  # any other trouble may be this take's alone
@@ -82,22 +77,34 @@ class Uploader:
                     lambda: self._asked > self._served or self._closed, pause if self.obstacle else None
                 )
 
-    def _upload(self, path: Path) -> DemonstrationSummary | str | None:
+    def _upload(self, path: Path) -> Ending:
+        sync(path)  # what a killed gateway wrote last must not vanish halfway through an upload
         try:
-            sync(path)  # what a killed gateway wrote last must not vanish halfway through an upload
-            take, stored = read_take(path), []
-            if take and (take.ended or not take.head.whole_or_none):
-                stored = self._store.save_demonstrations(take_id_of(path), [take.shown])
+            take = read_take(path)
+            if take is None or (take.head.whole_or_none and not take.whole):
+                path.unlink()
+                return Ending()
+            stored = next(iter(self._store.save_demonstrations(take_id_of(path), [take.shown])), None)
         except InvalidInput as error:
-            aside = path.rename(path.with_suffix(".refused"))
-            _log.error(why := f"the take cannot be stored, and is kept as {aside}: {error}")
-            return why
-        if take and stored and not take.ended:
-            _log.warning(
-                "stored %.1f s of %r, which was cut short, as %s", stored[0].duration, stored[0].name, stored[0].id
+            return Ending(fault=_set_aside(path, f"the take cannot be stored ({error})"))
+        if take.damaged:
+            return Ending(
+                stored, fault=_set_aside(path, "some of the take was damaged on disk, and the rest is stored")
             )
-        elif take and stored and take.head.replaces:
-            with suppress(NotFound):
-                self._store.delete(take.head.replaces)
+        if stored and take.whole is None:
+            _log.warning("stored %.1f s of %r, which was cut short, as %s", stored.duration, stored.name, stored.id)
+        replaced = tuple(each for each in take.head.replaces if take.whole and self._bin_unless_edited(each))
         path.unlink()
-        return stored[0] if stored else None
+        return Ending(stored, replaced=replaced)
+
+    def _bin_unless_edited(self, demonstration_id: str) -> bool:
+        with suppress(NotFound):
+            if next(self._store.demonstrations(versions_of=demonstration_id, limit=1)).version == 1:
+                self._store.delete(demonstration_id)
+                return True
+        return False
+
+
+def _set_aside(path: Path, why: str) -> str:
+    _log.error(said := f"{why}; its file is kept as {path.rename(path.with_suffix('.damaged'))}")
+    return said

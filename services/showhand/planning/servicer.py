@@ -8,8 +8,9 @@ import grpc
 
 from showhand.kinematics.arm import arm_with
 from showhand.model.errors import InvalidInput
+from showhand.model.ids import versioned
 from showhand.model.labels import MAX_CHARACTERS, Labels
-from showhand.model.plan import Plan, Run
+from showhand.model.plan import Plan, Run, RunStatus
 from showhand.model.scene import Scene, Tool
 from showhand.model.world import World
 from showhand.planning.planner import make_plan
@@ -51,11 +52,15 @@ class PlanningServicer:
     def _run(self, request: pb.RunPlanRequest, call: grpc.ServicerContext, progress: Progress) -> Run:
         plan = self._store.plan(request.plan_id)
         require_as_planned(plan, self._gateway.state().arm, self._gateway.observe())
-        move = partial(self._gateway.move_for, call, request.lease_id)
-        name = plan.goal[:MAX_CHARACTERS]
+        for skill in dict.fromkeys(versioned(step.skill_id, step.skill_version) for step in plan.steps):
+            self._store.skill(skill)  # refuses one that is in the bin
+        move, name = partial(self._gateway.move_for, call, request.lease_id), plan.goal[:MAX_CHARACTERS]
         with self._gateway.recording(request.lease_id, name, labels=Labels(task=name), by_robot=True) as recording:
+            begun = self._store.save_run(
+                new_request_id(), Run(plan.id, RunStatus.UNFINISHED, recording_id=recording.id)
+            )
             run = supervise(plan, move, self._gateway.observe, progress, recording.mark)
-        if recording.fault:
+        if recording.fault and (run.status is not RunStatus.INTERRUPTED or not recording.stored):
             run = replace(run, reason="; ".join(filter(None, [run.reason, recording.fault])))
         recording_id = recording.id if recording.stored or recording.waiting else ""
-        return self._store.save_run(new_request_id(), replace(run, recording_id=recording_id))
+        return self._store.save_run(new_request_id(), replace(run, id=begun.id, recording_id=recording_id))

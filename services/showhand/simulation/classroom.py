@@ -98,10 +98,10 @@ class Classroom:
         labels = Labels(task=lesson.name, teacher="simulated")
         with self._gateway.recording(lease, take.name, labels=labels, whole_or_none=True) as recording:
             self._show(lesson, take, seed, progress)
+        if recording.stored is None:
+            raise Interrupted(recording.fault or "the arm did not move")
         if trouble := recording.fault or recording.waiting:
             raise Refused(trouble)
-        if recording.stored is None:
-            raise Interrupted("the arm was stopped")
         progress(f"recorded {take.name}: {recording.stored.duration:.0f} s")
         return recording.stored
 

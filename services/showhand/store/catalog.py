@@ -1,6 +1,7 @@
 """Records of every kind: their versions, the search for them, and the bin."""
 
-import unicodedata
+import re
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,8 +10,8 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from showhand.model import dates
-from showhand.model.errors import InvalidInput, NotFound
-from showhand.model.labels import check_text
+from showhand.model.errors import InvalidInput, NotFound, Refused
+from showhand.model.labels import check_text, folded
 from showhand.store.schema import records, terms, versions
 
 Version = sa.Row[*tuple[Any, ...]]
@@ -55,16 +56,13 @@ class Search:
 
 
 def term(facet: str, value: str, *, fold: bool = False) -> str:
-    """With `fold`, letter case, spacing and the ways to encode an accent make no difference."""
     check_text(facet, value)
-    if fold:
-        value = " ".join(unicodedata.normalize("NFC", value.casefold()).split())
-    return f"{facet}={value}"[:600]  # PostgreSQL indexes at most 2,700 bytes
+    return f"{facet}={folded(value) if fold else value}"[:600]  # PostgreSQL indexes at most 2,700 bytes
 
 
 def add(connection: sa.Connection, kind: str, request: str, entries: Sequence[Entry]) -> None:
     """Each entry is a new record's version 1, or an old one's next. A demonstration keeps its place in lists."""
-    number = connection.scalar(sa.select(sa.func.max(records.c.number))) or 0
+    number = max(0, connection.scalar(sa.select(sa.func.max(records.c.number))) or 0)
     rows: dict[sa.Table, list[dict[str, Any]]] = {records: [], versions: [], terms: []}
     for entry in entries:
         if entry.version == 1:
@@ -77,12 +75,28 @@ def add(connection: sa.Connection, kind: str, request: str, entries: Sequence[En
                 at = number = number + 1
             connection.execute(records.update().where(records.c.id == entry.id).values(newest=entry.version, number=at))
         stored = {"version": entry.version, "request": request, "summary": entry.summary, "body": entry.body}
-        rows[versions].append({"number": at, **stored, **entry.span._asdict()})
+        rows[versions].append(
+            {"number": at, "checksum": zlib.crc32(entry.summary + entry.body), **stored, **entry.span._asdict()}
+        )
         shared = {"kind": kind, "in_bin": False, "number": at, "recorded": dates.microseconds(entry.recorded)}
         rows[terms] += [{**shared, "term": each} for each in set(entry.terms)]
     for table, values in rows.items():
         if values:
             connection.execute(table.insert(), values)
+
+
+def intact(version: Version) -> bool:
+    return bool(zlib.crc32(version.summary + version.body) == version.checksum)
+
+
+def damaged(record_id: str) -> Refused:
+    return Refused(f"{record_id} has been damaged since it was stored; delete and purge it, and restore a backup")
+
+
+def body_of(version: Version) -> bytes:
+    if not intact(version):
+        raise damaged(version.id)
+    return bytes(version.body)
 
 
 def made_by(connection: sa.Connection, kind: str, request: str) -> Sequence[Version]:
@@ -95,7 +109,7 @@ def find(connection: sa.Connection, kind: str, reference: str, *, even_in_bin: b
     """By ID or NAME, either with or without @VERSION. Of several with one name, the newest."""
     check_text("id", reference)
     stem, _, suffix = reference.rpartition("@")
-    readings = [(reference, None)] + ([(stem, int(suffix))] if stem and _is_count(suffix) else [])
+    readings = [(reference, None)] + ([(stem, int(suffix))] if stem and re.fullmatch(r"\d{1,9}", suffix) else [])
     for name, version in readings:
         if (number := _number(connection, kind, name)) is not None:
             wanted = versions.c.version == (records.c.newest if version is None else version)
@@ -107,11 +121,9 @@ def find(connection: sa.Connection, kind: str, reference: str, *, even_in_bin: b
     raise NotFound(f"no {kind} has the id {reference!r}")
 
 
-def page(
-    connection: sa.Connection, kind: str, column: sa.Column[bytes], search: Search, size: int, token: str
-) -> tuple[Sequence[sa.Row[bytes, str, int]], str]:
-    """The newest that come after `token`, each as its `column` and when it was deleted, and the next page's token."""
-    if token and not _is_count(token):
+def page(connection: sa.Connection, kind: str, search: Search, size: int, token: str) -> tuple[Sequence[Version], str]:
+    """The newest that come after `token`, and the next page's token."""
+    if token and not re.fullmatch(r"-?\d{1,9}", token):
         raise InvalidInput(f"page_token: expected one from an earlier page, got {token!r}")
     size, before = min(size or 100, 1000), int(token) if token else 2**31 - 1
     if search.versions_of:
@@ -120,9 +132,8 @@ def page(
     else:
         key, found = records.c.number, _matches(connection, kind, search, before).limit(size + 1)
         chosen = [key.in_(found), versions.c.version == records.c.newest]
-    query = sa.select(column, records.c.deleted, key).select_from(records.join(versions)).where(*chosen)
-    rows = connection.execute(query.order_by(key.desc()).limit(size + 1)).all()
-    return rows[:size], str(rows[size - 1][2]) if len(rows) > size else ""
+    rows = connection.execute(_versions.where(*chosen).order_by(key.desc()).limit(size + 1)).all()
+    return rows[:size], str(getattr(rows[size - 1], key.name)) if len(rows) > size else ""
 
 
 def set_in_bin(connection: sa.Connection, ids: Iterable[str], in_bin: bool) -> None:
@@ -164,7 +175,7 @@ def _number(connection: sa.Connection, kind: str, id_or_name: str) -> int | None
     if not id_or_name:
         return None
     named = partial(newest_with, connection, kind, term("name", id_or_name))
-    return of(id_or_name) or of(named() or named(in_bin=True))
+    return of(named() or named(in_bin=True)) if (number := of(id_or_name)) is None else number
 
 
 def _matches(connection: sa.Connection, kind: str, search: Search, before: int) -> sa.Select[int]:
@@ -198,7 +209,3 @@ def _deletable(connection: sa.Connection, record_id: str) -> Version | None:
         raise InvalidInput(f"{record_id}: the bin takes all of a record's versions or none, so leave out the version")
     query = sa.select(records).where(records.c.id == record_id, records.c.kind.in_(_DELETABLE))
     return connection.execute(query).first()
-
-
-def _is_count(text: str) -> bool:
-    return text.isdecimal() and len(text) < 10

@@ -99,7 +99,7 @@ def migrate(connection: sa.Connection, revision: str = "head") -> None:
 def _checked_url(text: str) -> sa.URL:
     try:
         url = sa.make_url(text)
-        if url.get_backend_name() in ("postgresql", "postgres") and "@" not in (url.host or ""):
+        if url.get_backend_name() in ("postgresql", "postgres") and text.count("@") < 2:
             return url.set(drivername="postgresql+psycopg")
         if url.drivername == "sqlite" and Path(url.database or "").is_absolute() and not url.query:
             return url

@@ -14,7 +14,7 @@ from showhand.model.ids import record_id, request_key, versioned
 from showhand.model.labels import Labels
 from showhand.model.trajectory import Trajectory
 from showhand.rpc.convert import pack, unpack
-from showhand.store import catalog, editing, schema, uploads
+from showhand.store import catalog, editing, uploads
 from showhand.store.catalog import Entry, Search, Span, Version
 from showhand.store.database import Database
 from showhand.v1 import demonstration_pb2 as pb
@@ -22,6 +22,7 @@ from showhand.v1 import demonstration_pb2 as pb
 KIND = "demonstration"
 _RUN = "run/"
 """Begins every term of a run's recording, which keeps those out of people's lists."""
+_HEAD_SAMPLES = 32
 
 
 def search_terms(labels: pb.Labels, by_robot: bool) -> list[str]:
@@ -44,19 +45,20 @@ class Demonstrations:
         """Each part, with the number of them in all."""
         row = self._find(reference)
         wanted = Span(row.upload, row.first_part + first_part, min(row.parts - first_part, max_parts or row.parts))
-        for position, samples in enumerate(uploads.read(self._database, wanted), first_part):
+        for position, samples in enumerate(uploads.read(self._database, wanted, row.id), first_part):
             yield (samples if position else _with_samples(row, samples)), row.parts
 
     def describe(self, reference: str) -> tuple[pb.DemonstrationSummary, Demonstration]:
         head = self._stream(row := self._find(reference, even_in_bin=True)).head
-        return _summary(row.summary, row.deleted), replace(head, trajectory=head.trajectory[:1])
+        return _summary(row), replace(head, trajectory=head.trajectory[:1])
 
     def page(self, search: Search, size: int, token: str) -> tuple[list[pb.DemonstrationSummary], str]:
         with self._database.reading() as connection:
-            rows, token = catalog.page(connection, KIND, schema.versions.c.summary, search, size, token)
-        return [_summary(summary, deleted) for summary, deleted, _ in rows], token
+            rows, token = catalog.page(connection, KIND, search, size, token)
+        return [_summary(row) for row in rows], token
 
     def edit(self, request_id: str, reference: str, edit: Edit) -> list[pb.DemonstrationSummary]:
+        request_id = request_id and f"{request_id}:{reference}:{edit}"  # another edit under this id is no retry
         request = request_key(request_id)
         with self._database.reading() as connection:
             if made := _made_by(connection, request):
@@ -77,7 +79,7 @@ class Demonstrations:
             raise
 
     def _edited(self, rows: Sequence[Version], edit: Trim | Split | Merge) -> tuple[Iterator[Part], str]:
-        shown = [(self._stream(row), _summary(row.summary).duration) for row in rows]
+        shown = [(self._stream(row), _summary(row).duration) for row in rows]
         if isinstance(edit, Trim):
             end = shown[0][1] if edit.end is None else min(edit.end, shown[0][1])
             return editing.trimmed(*shown[0], edit), f"trimmed to {edit.start:g}-{end:g} s"
@@ -87,7 +89,7 @@ class Demonstrations:
 
     def _relabel(self, request: str, row: Version, edit: Relabel) -> list[pb.DemonstrationSummary]:
         """The new version shares its samples with the old."""
-        old = _summary(row.summary)
+        old = _summary(row)
         head = pack(pb.Demonstration, **vars(editing.relabelled(self._stream(row).head, old.duration, edit)))
         head.ClearField("trajectory")
         if edit == Relabel() and row.version == row.newest:
@@ -104,12 +106,18 @@ class Demonstrations:
             return catalog.find(connection, KIND, reference, even_in_bin=even_in_bin)
 
     def _stream(self, row: Version) -> DemonstrationStream:
-        first = next(uploads.read(self._database, _span(row)))
-        rest = Span(row.upload, row.first_part + 1, row.parts - 1)
-        return DemonstrationStream(
-            unpack(Demonstration, _with_samples(row, first)),
-            lambda: (unpack(Trajectory, samples) for samples in uploads.read(self._database, rest)),
-        )
+        """Its first part is short, so that a merge can hold many."""
+
+        def parts() -> Iterator[Trajectory]:
+            return (unpack(Trajectory, samples) for samples in uploads.read(self._database, _span(row), row.id))
+
+        def rest() -> Iterator[Trajectory]:
+            if len(first := next(later := parts())) > _HEAD_SAMPLES:
+                yield first[_HEAD_SAMPLES:]
+            yield from later
+
+        opening = pack(pb.Trajectory, **vars(next(parts())[:_HEAD_SAMPLES]))
+        return DemonstrationStream(unpack(Demonstration, _with_samples(row, opening)), rest)
 
 
 def _finish(
@@ -163,12 +171,15 @@ def _entry(uploaded: uploads.Uploaded, its_id: str, version: int, change: str, m
 
 
 def _made_by(connection: sa.Connection, request: str) -> list[pb.DemonstrationSummary]:
-    return [_summary(row.summary, row.deleted) for row in catalog.made_by(connection, KIND, request)]
+    return [_summary(row) for row in catalog.made_by(connection, KIND, request)]
 
 
-def _summary(stored: bytes, deleted: str = "") -> pb.DemonstrationSummary:
-    summary = pb.DemonstrationSummary.FromString(stored)
-    summary.deleted = deleted
+def _summary(row: Version) -> pb.DemonstrationSummary:
+    """A damaged one is still listed, so that it hides no other and can be deleted."""
+    summary = pb.DemonstrationSummary(id=row.id, version=row.version, name="(damaged)", deleted=row.deleted)
+    if catalog.intact(row):
+        summary.ClearField("name")
+        summary.MergeFromString(row.summary)
     return summary
 
 
@@ -177,7 +188,7 @@ def _span(row: Version) -> Span:
 
 
 def _with_samples(row: Version, samples: pb.Trajectory) -> pb.Demonstration:
-    head = pb.Demonstration.FromString(row.body)
+    head = pb.Demonstration.FromString(catalog.body_of(row))
     head.trajectory.CopyFrom(samples)
     return head
 

@@ -12,7 +12,7 @@ from showhand.model.demonstration import Demonstration, DemonstrationStream, Par
 from showhand.model.edits import Relabel, Split, Trim
 from showhand.model.errors import InvalidInput
 from showhand.model.grasps import closed_samples
-from showhand.model.labels import MAX_CHARACTERS, Labels, Mark
+from showhand.model.labels import MAX_CHARACTERS, Labels, Mark, folded
 from showhand.model.trajectory import Trajectory
 from showhand.model.world import World
 from showhand.predicates import Tracker, plain_gaps
@@ -26,7 +26,7 @@ def trimmed(shown: DemonstrationStream, duration: float, trim: Trim) -> Iterator
     end = math.inf if trim.end is None else trim.end
     if not 0 <= trim.start < min(end, duration):
         raise InvalidInput(f"expected a start before the end, within its {duration:g} s; got {trim.start:g} to {end:g}")
-    return _pieces(shown, [trim.start, end + 2 * _SLACK], [shown.head.name])
+    return _pieces(shown, [trim.start, end + 2 * _SLACK], [shown.head.name], strict=True)
 
 
 def split(shown: DemonstrationStream, duration: float, how: Split) -> Iterator[Part]:
@@ -41,7 +41,7 @@ def split(shown: DemonstrationStream, duration: float, how: Split) -> Iterator[P
     named = {0 if mark.time <= _SLACK else mark.time: mark.name for mark in head.marks if mark.name}
     stem = head.name[: MAX_CHARACTERS - 6]
     names = [named.get(start, f"{stem} {number}") for number, start in enumerate([0, *cuts], 1)]
-    return _pieces(shown, [0, *cuts, math.inf], names)
+    return _pieces(shown, [0, *cuts, math.inf], names, strict=bool(how.at))
 
 
 def merged(shown: Sequence[tuple[DemonstrationStream, float]], name: str) -> Iterator[Part]:
@@ -74,8 +74,8 @@ def relabelled(head: Demonstration, duration: float, how: Relabel) -> Demonstrat
     if late := [mark.time for mark in how.add_marks if mark.time > duration + _SLACK]:
         raise InvalidInput(f"expected marks within its {duration:g} s, got one at {late[0]:g}")
     given = {key: value for key in ("task", "robot", "teacher") if (value := getattr(how, key)) is not None}
-    unwanted = {tag.casefold() for tag in how.remove_tags}
-    tags = (*(tag for tag in head.labels.tags if tag.casefold() not in unwanted), *how.add_tags)
+    unwanted = set(map(folded, how.remove_tags))
+    tags = (*(tag for tag in head.labels.tags if folded(tag) not in unwanted), *how.add_tags)
     return replace(
         head,
         name=head.name if how.name is None else how.name,
@@ -84,26 +84,26 @@ def relabelled(head: Demonstration, duration: float, how: Relabel) -> Demonstrat
     )
 
 
-def _pieces(shown: DemonstrationStream, edges: Sequence[float], names: Sequence[str]) -> Iterator[Part]:
-    """A demonstration from each edge up to the next."""
+def _pieces(shown: DemonstrationStream, edges: Sequence[float], names: Sequence[str], strict: bool) -> Iterator[Part]:
+    """A demonstration from each edge up to the next. Unless `strict`, one with no samples joins the one after it."""
     head, setting, begun = shown.head, _Setting(shown), 0
     origin = head.trajectory.times[0]
     for part in shown.parts():
         stretches = np.searchsorted(edges, part.times - origin + _SLACK, side="right")
         for low, high in pairwise([0, *(np.flatnonzero(np.diff(stretches)) + 1), len(part)]):
             samples, stretch = part[low:high], int(stretches[low])
-            if stretch == begun + 1 < len(edges):
+            if begun < stretch < len(edges) and (stretch == begun + 1 or not strict):
                 shift = float(samples.times[0] - origin)
                 kept = (mark for mark in head.marks if edges[begun] <= mark.time + _SLACK < edges[stretch])
                 yield replace(
                     head,
-                    name=names[begun],
+                    name=names[stretch - 1],
                     trajectory=samples,
                     start=setting.world,
                     marks=tuple(replace(mark, time=max(0.0, mark.time - shift)) for mark in kept),
                     recorded=dates.later(head.recorded, shift),
                 )
-                begun += 1
+                begun = stretch
             elif stretch == begun > 0:
                 yield samples
             if begun < len(names):

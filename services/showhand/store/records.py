@@ -10,7 +10,7 @@ from showhand.model import dates
 from showhand.model.errors import InvalidInput, Refused
 from showhand.model.ids import record_id, request_key, versioned
 from showhand.rpc.convert import unpack
-from showhand.store import catalog, demonstrations, schema, uploads
+from showhand.store import catalog, demonstrations, uploads
 from showhand.store.catalog import Entry, Search
 from showhand.store.database import Database
 from showhand.v1 import plan_pb2
@@ -34,29 +34,31 @@ class Records(Generic[M]):
             unpack(self._model_type, message)  # refuses what could not be read back
         with self._database.writing() as connection:
             if made := catalog.made_by(connection, self._kind, request):
-                return [self._message_type.FromString(row.body) for row in made]
+                return [self._parsed(row) for row in made]
             for position, message in enumerate(messages):
                 entry = self._entry(connection, message, record_id(self._kind, request_id, position))
                 catalog.add(connection, self._kind, request, [entry])
         return list(messages)
 
-    def get(self, reference: str) -> M:
+    def get(self, reference: str, *, even_in_bin: bool = False) -> M:
         with self._database.reading() as connection:
-            return self._message_type.FromString(catalog.find(connection, self._kind, reference).body)
+            return self._parsed(catalog.find(connection, self._kind, reference, even_in_bin=even_in_bin))
 
     def page(self, search: Search, size: int, token: str) -> tuple[list[M], str]:
         with self._database.reading() as connection:
-            rows, token = catalog.page(connection, self._kind, schema.versions.c.body, search, size, token)
-        return [self._message_type.FromString(body) for body, _, _ in rows], token
+            rows, token = catalog.page(connection, self._kind, search, size, token)
+        return [self._parsed(row) for row in rows], token
+
+    def _parsed(self, row: catalog.Version) -> M:
+        return self._message_type.FromString(catalog.body_of(row))
 
     def _entry(self, connection: sa.Connection, message: Any, new_id: str) -> Entry:
-        version, sources = 1, []
+        earlier = catalog.find(connection, self._kind, message.id) if message.id and self._kind != "plan" else None
+        new_id, version, sources = earlier.id if earlier else new_id, earlier.newest + 1 if earlier else 1, []
         if self._kind in catalog.LEARNED:
-            if message.id:
-                earlier = catalog.find(connection, self._kind, message.id)
-                new_id, version = earlier.id, earlier.newest + 1
             message.version, sources = version, _pin_sources(connection, message.sources)
         elif isinstance(message, plan_pb2.Run):
+            message.created = plan_pb2.Run.FromString(catalog.body_of(earlier)).created if earlier else dates.now()
             sources = _describe_run(connection, message)
         message.id = new_id
         terms = [catalog.EVERY, *map(source_term, sources)]
@@ -95,7 +97,7 @@ def _pin_sources(connection: sa.Connection, sources: Iterable[Any]) -> list[str]
 
 def _describe_run(connection: sa.Connection, run: plan_pb2.Run) -> list[str]:
     """Gives a run its plan's goal and skills."""
-    plan = plan_pb2.Plan.FromString(catalog.find(connection, "plan", run.plan_id).body)
-    run.goal, run.created = plan.goal, dates.now()
+    plan = plan_pb2.Plan.FromString(catalog.body_of(catalog.find(connection, "plan", run.plan_id)))
+    run.goal = plan.goal
     run.skills[:] = list(dict.fromkeys(versioned(step.skill_id, step.skill_version) for step in plan.steps))
     return [step.skill_id for step in plan.steps]

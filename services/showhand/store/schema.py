@@ -27,6 +27,7 @@ versions = sa.Table(
     sa.Column("upload", sa.String(32), nullable=False),
     sa.Column("first_part", sa.Integer, nullable=False),
     sa.Column("parts", sa.Integer, nullable=False),
+    sa.Column("checksum", sa.BigInteger, nullable=False),
     sa.Column("summary", sa.LargeBinary, nullable=False),
     sa.Column("body", sa.LargeBinary, nullable=False),
 )
@@ -63,8 +64,12 @@ parts = sa.Table(
     sa.Column("began", sa.Double, nullable=False),
     sa.Column("ended", sa.Double, nullable=False),
     sa.Column("layout", sa.Text, nullable=False),
+    sa.Column("as_sent", sa.BigInteger, nullable=False),
     sa.Column("checksum", sa.BigInteger, nullable=False),
     sa.Column("head", sa.LargeBinary),
     sa.Column("body", sa.LargeBinary, nullable=False),
 )
-"""A part that begins a demonstration has a `head`. `samples`, `began` and `ended` are the demonstration's so far."""
+"""A part that begins a demonstration has a `head`. `samples`, `began` and `ended` are the demonstration's so far.
+
+`checksum` is the body's, and `as_sent` that of head and body together, by which a retry is told from a new upload.
+"""

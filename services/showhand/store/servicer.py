@@ -62,7 +62,9 @@ class StoreServicer:
         return pb.SaveDemonstrationsResponse(demonstrations=stored, parts=sent)
 
     def GetUpload(self, request: pb.GetUploadRequest, _: object) -> pb.GetUploadResponse:
-        return pb.GetUploadResponse(parts=self._held(request.request_id))
+        with self._database.reading() as connection:
+            held, _ = uploads.progress(connection, upload := request_key(request.request_id))
+            return pb.GetUploadResponse(parts=held, checksums=uploads.checksums(connection, upload))
 
     def CancelUpload(self, request: pb.CancelUploadRequest, _: object) -> pb.CancelUploadResponse:
         uploads.cancel(self._database, request_key(request.request_id))
@@ -101,7 +103,7 @@ class StoreServicer:
         return pb.SaveSkillsResponse(skills=self._skills.save(request.request_id, request.skills))
 
     def GetSkill(self, request: pb.GetSkillRequest, _: object) -> pb.GetSkillResponse:
-        return pb.GetSkillResponse(skill=self._skills.get(request.id))
+        return pb.GetSkillResponse(skill=self._skills.get(request.id, even_in_bin=request.even_in_bin))
 
     def ListSkills(self, request: pb.ListSkillsRequest, _: object) -> pb.ListSkillsResponse:
         page, token = self._skills.page(_learned(request), request.page_size, request.page_token)

@@ -14,7 +14,8 @@ from showhand.model.demonstration import Demonstration
 from showhand.model.errors import InvalidInput, NotFound, Refused
 from showhand.model.trajectory import MAX_SAMPLES, Trajectory
 from showhand.rpc.convert import unpack
-from showhand.store.catalog import Span
+from showhand.rpc.transfers import checksum_of
+from showhand.store.catalog import Span, damaged
 from showhand.store.database import Database
 from showhand.store.schema import parts, uploads
 from showhand.v1 import demonstration_pb2 as pb
@@ -57,6 +58,10 @@ def progress(connection: sa.Connection, upload: str) -> tuple[int, bool]:
     """How many parts are held, and whether the upload is finished."""
     row = connection.execute(sa.select(uploads.c.parts, uploads.c.finished).where(uploads.c.id == upload)).first()
     return (row.parts, row.finished) if row else (0, False)
+
+
+def checksums(connection: sa.Connection, upload: str) -> dict[int, int]:
+    return dict(connection.execute(sa.select(parts.c.position, parts.c.as_sent).where(parts.c.upload == upload)).all())
 
 
 def finish(connection: sa.Connection, upload: str, expected_parts: int) -> list[Uploaded]:
@@ -103,16 +108,16 @@ def erase(connection: sa.Connection, span: Span) -> None:
     connection.execute(parts.delete().where(parts.c.upload == span.upload, within))
 
 
-def read(database: Database, span: Span) -> Iterator[pb.Trajectory]:
+def read(database: Database, span: Span, owner: str) -> Iterator[pb.Trajectory]:
     """A transaction for each part, so that a slow reader holds nothing up."""
     query = sa.select(parts.c.checksum, parts.c.body).where(parts.c.upload == span.upload)
     for position in range(span.first_part, span.first_part + span.parts):
         with database.reading() as connection:
             row = connection.execute(query.where(parts.c.position == position)).first()
         if row is None:
-            raise NotFound("the demonstration was purged while it was being read")
+            raise NotFound(f"{owner} was purged while it was being read")
         if not intact(row.body, row.checksum):
-            raise Refused("some of this demonstration's samples have been damaged since they were stored")
+            raise damaged(owner)
         yield pb.Trajectory.FromString(row.body)
 
 
@@ -121,7 +126,7 @@ def intact(body: bytes, checksum: int) -> bool:
 
 
 def _checked(part: Sent) -> dict[str, Any]:
-    head = None
+    head, as_sent = None, checksum_of(part)
     if isinstance(part, pb.Demonstration):
         shown = unpack(Demonstration, part)
         samples, body = shown.trajectory, part.trajectory.SerializeToString(deterministic=True)
@@ -136,6 +141,7 @@ def _checked(part: Sent) -> dict[str, Any]:
         "began": float(samples.times[0]),
         "ended": float(samples.times[-1]),
         "layout": json.dumps([samples.channels, samples.joint_names]),
+        "as_sent": as_sent,
         "checksum": zlib.crc32(body),
         "head": head,
         "body": body,
@@ -151,7 +157,7 @@ def _commit(database: Database, upload: str, batch: list[dict[str, Any]]) -> Non
         known = _described.where(parts.c.upload == upload, parts.c.position.between(first - 1, end - 1))
         stored = {row["position"]: dict(row) for row in connection.execute(known).mappings()}
         for part in batch:
-            if (same := stored.get(part["position"])) and any(same[key] != part[key] for key in ("checksum", "head")):
+            if (same := stored.get(part["position"])) and same["as_sent"] != part["as_sent"]:
                 raise InvalidInput("this request_id was used for other demonstrations; take a new one")
         if not (fresh := batch[held - first :]):
             return

@@ -36,6 +36,7 @@ def upgrade() -> None:
             record = {"number": number, "id": row.id, "kind": kind, "newest": 1, "deleted": ""}
             connection.execute(new["records"].insert(), record)
             blank = {"request": "", "upload": "", "first_part": 0, "parts": 0, "summary": b""}
+            version["checksum"] = zlib.crc32(version.get("summary", b"") + version["body"])
             connection.execute(new["versions"].insert(), {"number": number, "version": 1, **blank, **version})
             shared = {"kind": kind, "in_bin": False, "number": number, "recorded": recorded}
             connection.execute(new["terms"].insert(), [{**shared, "term": term[:600]} for term in terms])
@@ -58,7 +59,7 @@ def _demonstration(row: Any, old: sa.MetaData, new: dict[str, sa.Table]) -> Conv
     head.version = summary.version = 1
     head.recorded = summary.recorded = summary.created = stored.isoformat(timespec="microseconds")
     layout = json.dumps([list(summary.channels), list(head.trajectory.joint_names)])
-    shared = {"upload": row.id, "began": head.trajectory.times[0], "layout": layout, "head": None}
+    shared = {"upload": row.id, "began": head.trajectory.times[0], "layout": layout, "as_sent": 0, "head": None}
     connection.execute(new["uploads"].insert(), {"id": row.id, "parts": 0, "finished": True, "touched": head.recorded})
 
     def bodies() -> Iterator[bytes]:
@@ -135,6 +136,7 @@ def _create_tables() -> dict[str, sa.Table]:
             sa.Column("request", sa.String(32), nullable=False, index=True),
             *needed(sa.String(32), "upload"),
             *needed(sa.Integer, "first_part", "parts"),
+            *needed(sa.BigInteger, "checksum"),
             *needed(sa.LargeBinary, "summary", "body"),
         ),
         op.create_table(
@@ -161,7 +163,7 @@ def _create_tables() -> dict[str, sa.Table]:
             *needed(sa.Integer, "samples"),
             *needed(sa.Double, "began", "ended"),
             *needed(sa.Text, "layout"),
-            *needed(sa.BigInteger, "checksum"),
+            *needed(sa.BigInteger, "as_sent", "checksum"),
             sa.Column("head", sa.LargeBinary),
             *needed(sa.LargeBinary, "body"),
         ),
