@@ -5,25 +5,13 @@
 
 import numpy as np
 
+from showhand.kinematics.chains import place
 from showhand.model.arrays import Array
 from showhand.model.compiled import compiled
 
 _TOLERANCE = 1e-7
 _LONGEST_STEP = 0.3
-
-
-@compiled
-def _place(origins: Array, joints: Array, frames: Array) -> None:
-    for k in range(len(origins)):
-        cos, sin = (np.cos(joints[k]), np.sin(joints[k])) if k < len(joints) else (1.0, 0.0)
-        for row in range(3):
-            for column in range(4):
-                total = origins[0, row, column] if k == 0 else 0.0
-                for inner in range(4 if k else 0):
-                    total += frames[k - 1, row, inner] * origins[k, inner, column]
-                frames[k, row, column] = total
-            x, y = frames[k, row, 0], frames[k, row, 1]
-            frames[k, row, 0], frames[k, row, 1] = cos * x + sin * y, cos * y - sin * x
+_place = compiled(place)
 
 
 @compiled

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from showhand.kinematics import _kernels, urdf
+from showhand.kinematics.chains import Chain
 from showhand.kinematics.profiles import ArmProfile, arm_profile
-from showhand.model import quaternions
 from showhand.model.arrays import Array
 from showhand.model.errors import NoPlan
 from showhand.model.pose import Pose
@@ -26,20 +26,8 @@ class OutOfReach(NoPlan):
 class Arm:
     def __init__(self, profile: ArmProfile, tool: Tool) -> None:
         self.profile, self.tool = profile, tool
-        robot = urdf.compose(profile, tool)
-        moving = urdf.moving_joints(robot)
-        self.joint_names = tuple(joint.attrib["name"] for joint in moving)
-        self._links: dict[str, tuple[int, Pose]] = {}
-        origins: list[Array] = []
-        in_last_joint = Pose.upright()
-        for joint in robot.findall("joint"):
-            in_last_joint @= urdf.origin_of(joint)
-            if joint in moving:
-                z_to_axis = Pose(np.zeros(3), quaternions.turning(np.array([0.0, 0.0, 1.0]), urdf.axis_of(joint)))
-                origins.append((in_last_joint @ z_to_axis).matrix())
-                in_last_joint = z_to_axis.inverse()
-            self._links[urdf.child_of(joint)] = (len(origins) - 1, in_last_joint)
-        self._origins = np.array([*origins, self._links[urdf.TOOL_LINK][1].matrix()])
+        chain = Chain(urdf.compose(profile, tool).findall("joint"), urdf.TOOL_LINK)
+        self.joint_names, self._links, self._origins = chain.joint_names, chain.links, chain.origins
 
     def tool_in_world(self, joints: Array) -> Pose:
         """For joint angles of shape (n,) or (m, n)."""

@@ -43,10 +43,10 @@ _PANDA = ArmProfile(
     jerk=np.array([7500.0, 3750.0, 5000.0, 6250.0, 7500.0, 10000.0, 10000.0]),
     base_in_world=Pose.upright(),
 )
-_PROFILES = {profile.name: profile for profile in [_PANDA]}
+PROFILES = {profile.name: profile for profile in [_PANDA]}
 
 
 def arm_profile(name: str) -> ArmProfile:
-    if name not in _PROFILES:
-        raise unknown("arm", name, _PROFILES)
-    return _PROFILES[name]
+    if name not in PROFILES:
+        raise unknown("arm", name, PROFILES)
+    return PROFILES[name]

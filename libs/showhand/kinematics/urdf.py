@@ -23,12 +23,8 @@ def compose(profile: ArmProfile, tool: Tool, fixtures: Sequence[Solid] = ()) -> 
     """The robot element. Its joints stand in order from the world to the tool, with the fingers last."""
     source = parse(profile.urdf).getroot()
     links = {link.get("name"): link for link in source.findall("link")}
-    joint_above = {child_of(joint): joint for joint in source.findall("joint")}
-    chain: list[Element] = []
-    base = profile.flange
-    while base in joint_above:
-        chain.insert(0, joint_above[base])
-        base = _required(chain[0], "parent").attrib["link"]
+    chain = joints_to(source, profile.flange)
+    base = parent_of(chain[0])
 
     robot = Element("robot", name=profile.name)
     _add_link(robot, WORLD_LINK, fixtures, mass=0)
@@ -55,6 +51,16 @@ def as_text(robot: Element) -> str:
     return tostring(robot, encoding="unicode")
 
 
+def joints_to(robot: Element, link: str) -> list[Element]:
+    """The joints from the root to a link."""
+    joint_above = {child_of(joint): joint for joint in robot.findall("joint")}
+    chain: list[Element] = []
+    while (joint := joint_above.pop(link, None)) is not None:
+        chain.insert(0, joint)
+        link = parent_of(joint)
+    return chain
+
+
 def moving_joints(robot: Element) -> list[Element]:
     """The arm's own joints, base first."""
     return [joint for joint in robot.findall("joint") if joint.get("type") == "revolute"]
@@ -64,13 +70,16 @@ def child_of(joint: Element) -> str:
     return _required(joint, "child").attrib["link"]
 
 
+def parent_of(joint: Element) -> str:
+    return _required(joint, "parent").attrib["link"]
+
+
 def axis_of(joint: Element) -> Array:
     return _numbers(joint, "axis", "xyz", "1 0 0")
 
 
 def origin_of(element: Element) -> Pose:
-    roll, pitch, yaw = quaternions.from_rotvec(np.diag(_numbers(element, "origin", "rpy", "0 0 0")))
-    quat = quaternions.multiply(yaw, quaternions.multiply(pitch, roll))
+    quat = quaternions.from_roll_pitch_yaw(_numbers(element, "origin", "rpy", "0 0 0"))
     return Pose(_numbers(element, "origin", "xyz", "0 0 0"), quat)
 
 

@@ -108,6 +108,11 @@ def from_matrix(matrix: Array) -> Array:
     return normalized(np.take_along_axis(outer, best[..., None, None], axis=-2)[..., 0, :])
 
 
+def from_roll_pitch_yaw(angles: Array) -> Array:
+    roll, pitch, yaw = np.moveaxis(from_rotvec(angles[..., None] * np.eye(3)), -2, 0)
+    return multiply(yaw, multiply(pitch, roll))
+
+
 def to_roll_pitch_yaw(quat: Array) -> Array:
     """Turns about the fixed x, y and z axes, in that order, as URDF writes them. For one quaternion."""
     matrix = to_matrix(quat)

@@ -1,69 +1,155 @@
-"""Finding each channel among a source's arrays."""
+"""Choosing the columns of each channel: by the mapping, else by their names."""
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from fnmatch import fnmatchcase
 
-import numpy as np
-from numpy.typing import NDArray
-
-from showhand.formats.recordings._field_map import FieldMap
-from showhand.formats.recordings._names import AXES, WHOLE, joint_columns, plain
-from showhand.formats.recordings._source import Source
+from showhand.formats.recordings._candidates import SOMETHING_ELSE, Fit, candidates
+from showhand.formats.recordings._field_map import NONE, OBJECT, Doubt, FieldMap
+from showhand.formats.recordings._limits import check_limit
+from showhand.formats.recordings._names import AXES, JOINT_PREFIX, OBJECT_PREFIX, POSE_AXES, split_unit, words
+from showhand.formats.recordings._source import Channels, Column, Source, spec_of
 from showhand.model.errors import InvalidInput, unknown
 
-_WIDTHS = {"time": 1, "gripper": 1} | {key: len(axes) for key, axes in AXES.items()}
+MOTION = ("position", "orientation", "gripper", "joints", "wrench")
+TEXTS = ("demonstration", "marks", "mark_times")
+KEYS = ("time", *TEXTS, "position", "orientation", "wrench", "gripper", "joints")
+_WIDTHS = {"position": (3, 2), "orientation": (4, 3), "wrench": (6, 3), "gripper": (1, 2), OBJECT: (3, 7)}
+_OF_AN_OBJECT = re.compile(rf"(.*)\.({'|'.join(POSE_AXES)})", re.I | re.S)
 
 
-def find(source: Source, wanted: Sequence[str]) -> list[str]:
-    """The source's name for each plain name, or "" where it has none."""
-    found = [[name for name in source.shapes if plain(name) == plain(each)] for each in wanted]
-    for names in found:
-        if len(names) > 1:
-            raise InvalidInput(f"{names[0]!r} and {names[1]!r} name the same thing; rename one, or choose with --map")
-    return [names[0] if names else "" for names in found]
+def choose(source: Source, field_map: FieldMap) -> Channels:
+    check_limit("columns", sum(each.width for each in source.fields))
+    specs = {key: spec for key in KEYS if (spec := getattr(field_map, key, None))}
+    specs |= {OBJECT + name: spec for name, spec in field_map.objects.items()}
+    if re.fullmatch(r"axis ?\d", specs.get("demonstration", "")):  # the reader has split the arrays
+        specs["demonstration"] = NONE
+    chosen = dict(source.exported or {})
+    chosen |= {key: [] if spec == NONE else _mapped(source, key, spec) for key, spec in specs.items()}
+    if source.exported is None:
+        for key in (key for key in KEYS if key not in chosen):
+            chosen[key] = _recognised(key, unused(source, chosen), chosen)
+        if "gripper" not in specs and not chosen["gripper"]:
+            _take_fingers(source, chosen, "joints" in specs)
+        chosen = _objects(unused(source, chosen)) | chosen
+    for name in source.hints.objects:  # a marker that stands for the tool is no object besides
+        if chosen[OBJECT + name] == chosen.get("position"):
+            del chosen[OBJECT + name]
+    return {key: _complete(key, columns) for key, columns in chosen.items() if columns}
 
 
-def choose(source: Source, field_map: FieldMap) -> dict[str, list[str]]:
-    """The names that hold each channel present, with "" for an axis that was not recorded."""
-    chosen = {key: _mapped(source, key, spec) for key in WHOLE if (spec := getattr(field_map, key))}
-    taken = {name for names in chosen.values() for name in names}
-    rest = Source({name: shape for name, shape in source.shapes.items() if name not in taken}, source.load)
-    for key in (key for key in WHOLE if key not in chosen):
-        names = find(rest, joint_columns(rest.shapes) if key == "joints" else AXES.get(key, ()))
-        if not any(names):
-            names = next((found for alias in WHOLE[key] if any(found := find(rest, [alias]))), [])
-        if names:
-            chosen[key] = names
-    return {key: chosen[key] for key in WHOLE if key in chosen}
+def unused(source: Source, chosen: Channels) -> list[Column]:
+    taken = {column for columns in chosen.values() for column in columns}
+    return [column for column in source.columns if column not in taken]
 
 
-def _mapped(source: Source, key: str, spec: str) -> list[str]:
-    parts = [spec] if spec in source.shapes else re.split(r"\s*\+\s*", spec)
-    names = [part if part in source.shapes else find(source, [part])[0] for part in parts]
-    if "" in names:
-        raise InvalidInput(f"--map {key}: {unknown('column or array', parts[names.index('')], source.shapes)}")
-    return names
+def _recognised(key: str, columns: list[Column], chosen: Channels) -> list[Column | None]:
+    topic = next((each.field.topic for each in chosen.get("position", []) if each), "") if key == "orientation" else ""
+    found = [each for each in candidates(key, [c for c in columns if c.field.topic == topic]) if each.fit < Fit.POSSIBLE]
+    if not (topic and found):
+        found = [each for each in candidates(key, columns) if each.fit <= Fit.TYPED]
+    best = [each.columns for each in found if each.fit == found[0].fit]
+    if best[1:]:
+        options = [spec_of(each) for each in best]
+        raise Doubt(f"{len(best)} fields may hold the {key}", key, options)
+    return best[0] if best else []
 
 
-def load(source: Source, key: str, names: list[str], n: int | None) -> list[tuple[str, NDArray[Any]]]:
-    """A channel's columns of n samples, each with the name that it came from. Arrays may lie either way round."""
-    columns: list[tuple[str, NDArray[Any]]] = []
-    for name in filter(None, names):
-        shape = source.shapes[name]
-        if len(shape) not in (1, 2) or 0 in shape or (n and n not in shape):
-            raise InvalidInput(f"{name}: expected {n or 'some'} samples along one of at most two axes, got {shape}")
-        n = n or (shape[0] if shape[1:] == (_WIDTHS.get(key),) else max(shape))
-        values = source.load(name)
-        if values.dtype.kind == "M" and key != "time":
-            raise InvalidInput(f"{name}: expected numbers, got date-times")
-        columns += [(name, column) for column in (values.reshape(n, -1).T if shape[0] == n else values.reshape(-1, n))]
-    for at in (at for at, name in enumerate(names) if not name):
-        if key == "orientation":
-            raise InvalidInput(f"{'+'.join(filter(None, names))}: a quaternion also needs {AXES[key][at]}")
-        columns.insert(at, ("", np.zeros(len(columns[0][1]))))
-    if (key, len(columns)) == ("position", 2):
-        columns.append(("", np.zeros(len(columns[0][1]))))
-    if len(columns) != _WIDTHS.get(key, len(columns)):
-        raise InvalidInput(f"{'+'.join(names)}: {key} takes {_WIDTHS[key]} values a sample, got {len(columns)}")
-    return columns
+def _take_fingers(source: Source, chosen: Channels, joints_are_mapped: bool) -> None:
+    """One or two finger joints are the gripper, whether they stand among the arm's or come from another publisher."""
+    joints = [] if joints_are_mapped else [each for each in chosen["joints"] if each]
+    states = [each for each in unused(source, chosen) if each.field.si and each.field.labels]
+    for columns in (joints, [each for each in states if not SOMETHING_ELSE.intersection(words(each.field.name))]):
+        fingers = [each for each in columns if re.search("finger|gripper|knuckle", each.label, re.I)]
+        if 0 < len(fingers) <= 2 and not fingers[0].label.startswith(JOINT_PREFIX):
+            chosen["gripper"] = [*fingers]
+            chosen["joints"] = [each for each in chosen["joints"] if each not in fingers]
+            return
+
+
+def _objects(columns: list[Column]) -> Channels:
+    """Each NAME that has a NAME.x, NAME.y and NAME.z. An upper-case X shows that letter case means nothing."""
+    groups: dict[str, dict[str, Column]] = {}
+    for column in columns:
+        if not column.field.topic and (match := _OF_AN_OBJECT.fullmatch(split_unit(column.label)[0])):
+            name = match[1] if match[2].islower() else match[1].lower()
+            if name.startswith(OBJECT_PREFIX) or not SOMETHING_ELSE.intersection(words(name)):
+                groups.setdefault(name.removeprefix(OBJECT_PREFIX), {})[match[2].lower()] = column
+    return {
+        OBJECT + name: [group.get(axis) for axis in POSE_AXES[: 3 if len(group) == 3 else 7]]
+        for name, group in groups.items()
+        if group.keys() >= set(AXES["position"])
+    }
+
+
+def _complete(key: str, columns: list[Column | None]) -> list[Column | None]:
+    kind = OBJECT if key.startswith(OBJECT) else key
+    widths = (len(columns),) if key == "joints" else _WIDTHS.get(kind, (1,))
+    if len(columns) not in widths:
+        raise InvalidInput(
+            f"{spec_of(columns)}: {key} takes {widths[0]} values a sample, got {len(columns)}; "
+            f"choose among them, as in NAME[0:{widths[0]}]"
+        )
+    if kind in ("orientation", OBJECT) and None in columns:
+        raise InvalidInput(f"{spec_of(columns)}: a quaternion also needs {POSE_AXES[columns.index(None) - len(columns)]}")
+    return columns + [None] * (widths[0] - len(columns)) if key in ("position", "wrench") else columns
+
+
+def _mapped(source: Source, key: str, spec: str) -> list[Column | None]:
+    parts = [spec] if any(spec == each.name for each in source.fields) else re.split(r"\s*\+\s*", spec)
+    found: list[Column | None] = []
+    for part in parts:
+        if not (columns := _named(source, part) or _beneath(source, key, part)):
+            raise InvalidInput(f"--map {key}: {unknown('name', part, (each.name for each in source.fields))}")
+        found += columns
+    return found
+
+
+def _named(source: Source, part: str) -> Sequence[Column | None]:
+    """A field, a labelled column, a slice of a field, or all that match a pattern."""
+    for same in (str, words):
+        owners = [each for each in source.fields if same(each.name) == same(part) and not _is_slice(part, same)]
+        if found := owners[0].columns if owners else []:
+            if owners[1:]:
+                raise InvalidInput(f"{owners[0].name!r} and {owners[1].name!r} name the same thing; give one exactly")
+            return found
+    if (match := re.fullmatch(r"(.+?)\[(.+)\]", part)) and (whole := [*filter(None, _named(source, match[1]))]):
+        return _sliced(whole, match[2], part)
+    labelled = [each for each in source.columns if each.label and fnmatchcase(each.label.lower(), part.lower())]
+    if labelled:  # of a joint's position, velocity and effort, or a state and an action, the measured one
+        measured = [each for each in labelled if not SOMETHING_ELSE.intersection(words(each.field.name))]
+        return measured or labelled
+    ending = [each for each in source.fields if words(part) and words(each.name)[-len(words(part)) :] == words(part)]
+    return ending[0].columns if len(ending) == 1 and "*" not in part else []
+
+
+def _is_slice(part: str, same: object) -> bool:
+    return same is words and (part.endswith("]") or "*" in part)
+
+
+def _sliced(columns: list[Column], inside: str, part: str) -> list[Column]:
+    if labelled := [each for each in columns if each.label == inside or fnmatchcase(each.label, inside)]:
+        return labelled
+    if not (match := re.fullmatch(r"(-?\d{1,9})?(:?)(-?\d{1,9})?", inside.replace(" ", ""))):
+        if len(columns) == 1:  # a unit, spelt otherwise than in the file
+            return columns
+        raise unknown(f"column of {columns[0].field.name}", inside, (each.label for each in columns if each.label))
+    start, stop = (None if each is None else int(each) for each in (match[1], match[3]))
+    found = columns[start:stop] if match[2] else columns[start:][:1]
+    if not found or max(abs(start or 0), abs(stop or 0)) > len(columns):
+        raise InvalidInput(f"{part}: it has {len(columns)} columns, counted from 0")
+    return found
+
+
+def _beneath(source: Source, key: str, part: str) -> Sequence[Column | None]:
+    """The channel among the fields whose names begin so, as those of a topic or of a marker do."""
+    start = words(part)
+    columns = [each for each in source.columns if start and words(each.field.name)[: len(start)] == start]
+    columns = [each for each in columns if each.field.topic == part] or columns
+    closest = [each for each in columns if len(words(each.field.name)) == len(start) + 1]
+    found: list[Column | None] = []
+    for channel in ("position", "orientation") if key.startswith(OBJECT) else (key,):
+        best = candidates(channel, closest) or candidates(channel, columns)
+        if channel in AXES or (best and best[0].fit < Fit.POSSIBLE):
+            found += best[0].columns if best else []
+    return found or columns

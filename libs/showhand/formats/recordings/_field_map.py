@@ -2,24 +2,34 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any
 
 from showhand.model.errors import InvalidInput, unknown
 
+NONE = "none"
+"""In place of a name: leave this out, even if the file seems to hold it."""
+OBJECT = "object."
 CHOICES = {
     "quat_order": ("xyzw", "wxyz"),
+    "angles": ("rpy", "rotvec"),
     "length_unit": ("m", "cm", "mm"),
     "time_unit": ("s", "ms", "us", "ns"),
     "angle_unit": ("rad", "deg"),
     "gripper_high": ("open", "closed"),
+    "stamps": ("header", "received"),
+    "missing": ("refuse", "drop"),
+    "repeats": ("refuse", "drop"),
+    "backward": ("refuse", "drop", "sort"),
 }
+_LONGEST_FILE = 1_000_000
 
 
 @dataclass(frozen=True)
 class FieldMap:
-    """Where a file keeps each channel (an array's name, or column names joined by +), and how to read it."""
+    """Where a file keeps each channel, and how to read it. docs/mapping.md describes each key."""
 
     time: str | None = None
     position: str | None = None
@@ -27,33 +37,48 @@ class FieldMap:
     gripper: str | None = None
     joints: str | None = None
     wrench: str | None = None
+    marks: str | None = None
+    demonstration: str | None = None
+    """The column that tells demonstrations apart, or an axis of a 3-D array."""
+    objects: Mapping[str, str] = field(default_factory=dict)
+    only: str | None = None
+    """The one demonstration to read, by its number or name in the file."""
     rate: float | None = None
     """Samples a second, for a file that has no time."""
     quat_order: str | None = None
+    angles: str | None = None
+    """What an orientation of three values is."""
     length_unit: str | None = None
     time_unit: str | None = None
     angle_unit: str | None = None
     gripper_high: str | None = None
     """What the larger gripper reading means."""
+    stamps: str | None = None
+    missing: str | None = None
+    repeats: str | None = None
+    backward: str | None = None
+    arm: str | None = None
+    """A profile or a URDF file, which gives a pose to joints that have none."""
+    tool_link: str | None = None
 
     def __post_init__(self) -> None:
         for key, choices in CHOICES.items():
             if (value := getattr(self, key)) not in (None, *choices):
                 raise InvalidInput(f"--map {key}: expected {' or '.join(choices)}, got {value!r}")
-        if self.rate is not None and not 0 < self.rate < math.inf:
+        if self.rate is not None and not 1e-6 <= self.rate < math.inf:
             raise InvalidInput(f"--map rate: expected a positive number of samples a second, got {self.rate}")
 
     @staticmethod
-    def parse(pairs: Sequence[str]) -> "FieldMap":
-        """From items such as `["position=px+py+pz", "rate=30,length_unit=mm"]`."""
-        keys = [field.name for field in fields(FieldMap)]
+    def of(pairs: Iterable[str]) -> "FieldMap":
+        """From one KEY=VALUE to an item."""
+        keys = [each.name for each in fields(FieldMap) if each.name != "objects"]
         values: dict[str, Any] = {}
-        for pair in (pair for item in pairs for pair in re.split(r",(?=[^,]*=)", item.strip(", "))):
+        for pair in pairs:
             key, _, value = (part.strip() for part in pair.partition("="))
             if not value:
-                raise InvalidInput(f"--map: expected KEY=VALUE, got {pair!r}")
-            if (key := key.lower()) not in keys:
-                raise unknown("--map key", key, keys)
+                raise InvalidInput(f"--map: expected KEY=VALUE, or @FILE, got {pair[:80]!r}")
+            if not (key.startswith(OBJECT) and key != OBJECT) and (key := key.lower()) not in keys:
+                raise unknown("--map key", key, [*keys, f"{OBJECT}NAME"])
             value = value.lower() if key in CHOICES else value
             if values.setdefault(key, value) != value:
                 raise InvalidInput(f"--map {key}: given twice, as {values[key]!r} and {value!r}")
@@ -62,4 +87,57 @@ class FieldMap:
                 values["rate"] = float(values["rate"].lower().removesuffix("hz"))
             except ValueError:
                 raise InvalidInput(f"--map rate: expected a number such as 29.97, got {values['rate']!r}") from None
-        return FieldMap(**values)
+        objects = {key.removeprefix(OBJECT): values.pop(key) for key in list(values) if key.startswith(OBJECT)}
+        return FieldMap(**values, objects=objects)
+
+    @staticmethod
+    def parse(pairs: Sequence[str]) -> "FieldMap":
+        """From items such as `["position=px+py+pz", "rate=30,length_unit=mm"]`. `@FILE` loads a saved mapping."""
+        given = (re.split(r",(?=[^,]*=)", item.strip(", ")) for item in pairs if not item.startswith("@"))
+        field_map = FieldMap.of(pair for item in given for pair in item)
+        for item in reversed(pairs):
+            if item.startswith("@"):
+                field_map = field_map.over(FieldMap.load(item[1:]))
+        return field_map
+
+    @staticmethod
+    def load(path: str | Path) -> "FieldMap":
+        """From a file with a KEY=VALUE on each line. Lines that begin with # are comments."""
+        try:
+            with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
+                if len(text := file.read(_LONGEST_FILE + 1)) > _LONGEST_FILE:
+                    raise InvalidInput("too long to be a mapping")
+            return FieldMap.of(line for line in map(str.strip, text.splitlines()) if line and line[0] != "#")
+        except (OSError, InvalidInput) as error:
+            raise InvalidInput(f"{path}: {getattr(error, 'strerror', error)}") from None
+
+    def save(self, path: str | Path, comments: Iterable[str] = ()) -> None:
+        """Writes a new file for `load`."""
+        lines = [*self.pairs(), *(f"# {' '.join(comment.splitlines())}" for comment in comments)]
+        try:
+            with Path(path).open("x", encoding="utf-8") as file:
+                file.writelines(f"{line}\n" for line in lines)
+        except OSError as error:
+            raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
+
+    def pairs(self) -> list[str]:
+        """As `parse` takes them."""
+        values = {**self._stated(), **{OBJECT + name: spec for name, spec in self.objects.items()}}
+        return [f"{key}={str(value).removesuffix('.0') if key == 'rate' else value}" for key, value in values.items()]
+
+    def over(self, others: "FieldMap") -> "FieldMap":
+        """This where it says anything, else the other."""
+        return replace(others, **self._stated(), objects={**others.objects, **self.objects})
+
+    def _stated(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value is not None and key != "objects"}
+
+
+class Doubt(InvalidInput):
+    """The file leaves open something that a key of the mapping settles."""
+
+    def __init__(self, cause: str, key: str, options: Sequence[str] = (), *, guess: str = "") -> None:
+        self.cause, self.key, self.options, self.guess = cause, key, options or CHOICES[key], guess
+        shown = (f"{key}={option}" for option in self.options[:6])
+        advice = " or ".join(f"--map {pair}" if re.fullmatch(r"[\w=+./-]+", pair) else f"--map '{pair}'" for pair in shown)
+        super().__init__(f"{cause}; add {advice}{' or the like' if self.options[6:] else ''}")

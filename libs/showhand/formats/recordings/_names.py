@@ -1,8 +1,8 @@
-"""The names and units that need no mapping."""
+"""Names and the units that they state."""
 
 import math
 import re
-from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 UNITS = {
     "time_unit": {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9},
@@ -15,50 +15,68 @@ AXES = {
     "orientation": ("qx", "qy", "qz", "qw"),
     "wrench": ("fx", "fy", "fz", "tx", "ty", "tz"),
 }
-WHOLE = {
-    "time": ("time", "times", "timestamp", "timestamps", "t"),
-    "position": ("position", "positions"),
-    "orientation": ("orientation", "quats_xyzw"),
-    "gripper": ("gripper", "gripper_width"),
-    "joints": ("joints",),
-    "wrench": ("wrench",),
+POSE_AXES = AXES["position"] + AXES["orientation"]
+SINGLE = {
+    "time": ("time", "times", "timestamp", "timestamps", "t", "time_stamp", "stamp", "datetime", "date_time", "seconds"),
+    "demonstration": tuple(
+        stem + end for stem in ("demonstration", "demo", "episode") for end in ("", "_index", "_id", "_idx")
+    ),
+    "marks": ("event", "events", "mark", "marks"),
+    "mark_times": ("event_time",),
 }
-"""Names under which one column or array holds a whole channel."""
-PLAIN = {name for names in (*AXES.values(), *WHOLE.values()) for name in names}
-JOINT_PREFIX = "joint:"
-_SPELLINGS = {"sec": "s", "seconds": "s", "µs": "us", "μs": "us", "°": "deg", "degrees": "deg", "radians": "rad"}
-_SPELLINGS |= {"meters": "m", "metres": "m"}
-_WITH_UNIT = re.compile(r"(.+?)(?:\s*[(\[]([^()\[\]]*)[)\]]|[ _/]+([mun]?s|sec|[cm]?m|rad|deg|nm?))", re.I | re.S)
-_JOINT = re.compile(r"(.*joint[ _]?a?|(?:.*_)?j_?|q_?)(\d{1,3})")
+"""The names of the channels that take one column, best first."""
+PLAIN = {name for names in (*AXES.values(), *SINGLE.values()) for name in names} | {"gripper"}
+JOINT_PREFIX, OBJECT_PREFIX = "joint:", "object:"
+FORMULA = tuple("=+-@\t\r")
+"""A spreadsheet runs a cell that begins with one of these."""
+_SPELLINGS = {
+    spelling: unit
+    for unit, spellings in {
+        "s": "sec secs second seconds",
+        "ms": "msec millis milliseconds",
+        "us": "µs μs usec micros microseconds",
+        "ns": "nsec nanos nanoseconds",
+        "m": "meter meters metre metres",
+        "cm": "centimeters centimetres",
+        "mm": "millimeters millimetres",
+        "deg": "° degree degrees",
+        "rad": "radian radians",
+    }.items()
+    for spelling in spellings.split()
+}
+_ENDINGS = "|".join([*_SPELLINGS, *_SPELLINGS.values(), "nm?"])
+_WITH_UNIT = re.compile(rf"(.+?)(?:\s*[(\[]([^()\[\]]*)[)\]]|[ _/]+({_ENDINGS}))", re.I | re.S)
 
 
+@lru_cache(maxsize=4096)
 def split_unit(name: str) -> tuple[str, str]:
     """`X [mm]`, `X (mm)` and `X_mm` give ("X", "mm"). The unit is empty where none is stated."""
-    if not (match := _WITH_UNIT.fullmatch(name)):
+    if len(name) > 1000 or not (match := _WITH_UNIT.fullmatch(name)) or (match[2] or "").isdecimal():
         return name, ""
     unit = (match[2] or match[3] or "").strip().lower()
     return match[1], _SPELLINGS.get(unit, unit)
 
 
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    """`eefPos.X [mm]` gives ("eef", "pos", "x")."""
+    return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", split_unit(name)[0]).lower()))
+
+
 def plain(name: str) -> str:
-    """The name without its unit, letter case or spacing."""
-    return "_".join(split_unit(name)[0].lower().split())
+    """The name without its unit, letter case or punctuation."""
+    return "_".join(words(name))
 
 
-def joint_columns(names: Collection[str]) -> list[str]:
-    """Columns marked as joints, in the file's order, then those named like one, by number."""
-    marked = [name for name in names if plain(name).startswith(JOINT_PREFIX)]
-    numbered = [
-        (m[1], int(m[2]), name) for name in names if name not in marked and (m := _JOINT.fullmatch(plain(name)))
-    ]
-    return marked + [name for *_, name in sorted(numbered)]
+def in_natural_order(name: str) -> list[str]:
+    """A sorting key by which joint2 comes before joint10."""
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
 
 
-def joint_name(column: str) -> str:
-    return split_unit(column)[0][len(JOINT_PREFIX) :] if plain(column).startswith(JOINT_PREFIX) else plain(column)
+def as_cell(text: str) -> str:
+    """Text that a spreadsheet will not run."""
+    return f"'{text}" if text.startswith((*FORMULA, "'", " ")) else text
 
 
-def object_names(names: Iterable[str]) -> list[str]:
-    """Each NAME that has a NAME.x. An upper-case X shows that the header's letter case means nothing."""
-    stems = (split_unit(name)[0] for name in names)
-    return [stem[:-2] if stem[-1] == "x" else stem[:-2].lower() for stem in stems if stem[1:].lower().endswith(".x")]
+def from_cell(cell: str) -> str:
+    return cell[1:] if as_cell(cell[1:]) == cell else cell

@@ -1,67 +1,72 @@
-"""A trajectory as a plain table."""
+"""From demonstrations to a new file, whole or not at all."""
 
-import csv
-import io
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
-
-from showhand.formats.recordings._assemble import assemble
-from showhand.formats.recordings._field_map import FieldMap
-from showhand.formats.recordings._names import AXES, JOINT_PREFIX
 from showhand.formats.recordings._read import blaming
-from showhand.formats.recordings._source import Source
-from showhand.model.arrays import Array
-from showhand.model.errors import InvalidInput
+from showhand.formats.recordings._writers.staged import stage
+from showhand.model.demonstration import Demonstration, DemonstrationStream
+from showhand.model.errors import InvalidInput, unknown
 from showhand.model.trajectory import Trajectory
+
+_WRITERS = {"csv": "table", "tsv": "table", "parquet": "parquet", "mcap": "mcap_files", "lerobot": "lerobot"}
+
+
+@dataclass(frozen=True)
+class Written:
+    format: str
+    demonstrations: int
+    samples: int
+    notes: list[str]
+    """What the format had no room for."""
+
+
+def check_target(path: Path, format: str = "") -> str:
+    """The format to write, by the path's ending unless it is given. A name with no ending is a LeRobot folder."""
+    if format and format.lower() not in _WRITERS:
+        raise unknown("format", format, _WRITERS)
+    if (format := (format or path.suffix[1:] or "lerobot").lower()) not in _WRITERS:
+        raise InvalidInput(f"{path}: expected a name that ends in .csv, .tsv, .parquet or .mcap, or none for LeRobot")
+    if os.path.lexists(path):
+        raise InvalidInput(f"{path} exists already")
+    return format
+
+
+def write_recordings(
+    path: str | Path, demonstrations: Iterable[Demonstration | DemonstrationStream], format: str = ""
+) -> Written:
+    """Writes what `read_recordings` reads back with no mapping and every value kept.
+
+    Example: `write_recordings("pick.parquet", [lab.stream("pick")])`.
+    """
+    path = Path(path)
+    format = check_target(path, format)
+    with blaming(path), TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+        if not (staged := stage(demonstrations)):
+            raise InvalidInput("there are no demonstrations to write")
+        partial = Path(folder, f"export.{format}")
+        notes = import_module(f"{__package__}._writers.{_WRITERS[format]}").write(partial, staged)
+        for each in (*partial.rglob("*"), partial):
+            _sync(each)
+        # Taking the name first fails if another program has taken it meanwhile, where a rename would replace its file.
+        path.mkdir() if partial.is_dir() else path.touch(exist_ok=False)
+        partial.replace(path)
+        _sync(path.parent)
+    return Written(format, len(staged), sum(each.spool.samples for each in staged), notes)
 
 
 def write_table(path: Path, trajectory: Trajectory) -> None:
-    """Writes a CSV file, whole or not at all, that `read_recording` reads back with no mapping and every value kept."""
-    import pyarrow as pa
-    import pyarrow.csv
-
-    columns = _columns(trajectory, explicit=not _reads_back_plain(trajectory))
-    table = pa.table({name: pa.array(values, from_pandas=True) for name, values in columns.items()})  # NaN is empty
-    header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow(columns)
-    partial = path.parent / f".{path.name}.partial"
-    with blaming(path):
-        try:
-            with partial.open("wb") as file:
-                file.write(header.getvalue().encode())
-                pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+    """One trajectory as a new CSV file."""
+    write_recordings(path, [Demonstration("", trajectory)], "csv")
 
 
-def _columns(trajectory: Trajectory, *, explicit: bool) -> dict[str, Array]:
-    """Explicit names state all that the reader might otherwise ask about or tidy."""
-    groups = [
-        (["time"], "s", trajectory.times),
-        (list(AXES["position"]), "m", trajectory.positions),
-        (list(AXES["orientation"]), "signed", trajectory.quats_xyzw),
-        (["gripper"], "open", trajectory.gripper),
-        ([JOINT_PREFIX + name if explicit else name for name in trajectory.joint_names], "rad", trajectory.joints),
-        (list(AXES["wrench"]), "", trajectory.wrench),
-    ]
-    for name, poses in trajectory.objects.items():
-        groups.append(([f"{name}.{axis}" for axis in AXES["position"]], "m", poses.position))
-        groups.append(([f"{name}.{axis}" for axis in AXES["orientation"]], "signed", poses.quat_xyzw))
-    return {
-        f"{name} [{unit}]" if explicit and unit else name: column
-        for names, unit, values in groups
-        if values is not None
-        for name, column in zip(names, values.reshape(len(trajectory), -1).T, strict=True)
-    }
-
-
-def _reads_back_plain(trajectory: Trajectory) -> bool:
-    columns = _columns(trajectory, explicit=False)
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
-        read = assemble(Source(dict.fromkeys(columns, (len(trajectory),)), columns.__getitem__), FieldMap())
-    except InvalidInput:
-        return False
-    wanted, got = _columns(trajectory, explicit=True), _columns(read.trajectory, explicit=True)
-    return list(wanted) == list(got) and all(np.array_equal(wanted[name], got[name], equal_nan=True) for name in got)
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

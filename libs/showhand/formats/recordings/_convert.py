@@ -1,0 +1,152 @@
+"""From the columns of a file to a trajectory in SI units, a block at a time."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from showhand.formats.recordings import _units as units
+from showhand.formats.recordings._align import Alignment
+from showhand.formats.recordings._faults import off_unit
+from showhand.formats.recordings._field_map import OBJECT, Doubt, FieldMap
+from showhand.formats.recordings._gather import CLOCK, Track
+from showhand.formats.recordings._names import JOINT_PREFIX, UNITS, plain, split_unit
+from showhand.formats.recordings._source import Channels, Column, spec_of
+from showhand.model import quaternions
+from showhand.model.arrays import Array
+from showhand.model.pose import Pose
+from showhand.model.trajectory import Trajectory
+
+_LOOKED_AT = 50_000
+
+
+class Conversion:
+    """Settles every unit and convention when it is made, so that converting raises no doubt halfway."""
+
+    def __init__(
+        self, tracks: dict[str, Track], chosen: Channels, field_map: FieldMap, per_second: float, *, exported: bool
+    ) -> None:
+        self._tracks, self._chosen, self._map, self._per_second = tracks, chosen, field_map, per_second
+        self._scales: dict[str, Array] = {}
+        self._orders: dict[str, list[int]] = {}
+        self.untouched: set[str] = set()
+        """The channels whose quaternions are kept as they are."""
+        self.joint_names = self._name_joints(exported)
+        self._mirror: float | None = None
+        if exported:
+            self.untouched.update(chosen)
+            return
+        for key, columns in chosen.items():
+            if key == "position" or key.startswith(OBJECT):
+                self._scales[key] = units.per_si_unit(columns[:3], "length_unit", field_map, self._reach)
+            elif key == "joints" or (key, len(columns)) == ("orientation", 3):
+                self._scales[key] = units.per_si_unit(columns, "angle_unit", field_map, self._reach)
+            if (key, len(columns)) == ("orientation", 3) and not field_map.angles:
+                raise Doubt(f"{spec_of(columns)}: three values may be roll, pitch and yaw or a rotation vector", "angles")
+            if (key, len(columns)) == ("orientation", 4) or (key.startswith(OBJECT) and len(columns) == 7):
+                listed = key == "orientation" and "+" in (field_map.orientation or "")
+                self._orders[key] = units.xyzw_order(columns[-4:], field_map, listed=listed)
+                if columns[-1] and units.unit_of(columns[-1]) == "signed":
+                    self.untouched.add(key)
+        units.check_newtons(chosen.get("wrench", []))
+        if fingers := [each for each in chosen.get("gripper", []) if each]:
+            self._settle_gripper(fingers)
+
+    def parts(self, alignment: Alignment, zero: float, time_scale: float) -> Iterator[Trajectory]:
+        """`zero` is the clock's reading at time 0. `time_scale` is that of a time that a topic carries as a value."""
+        last_seen: dict[str, Array] = {}
+        for clock, blocks in alignment:
+            values: dict[str, Any] = {}
+            objects = {}
+            for key, block in blocks.items():
+                if (scale := self._scales.get(key)) is not None and (scale != 1).any():
+                    block[: len(scale)] /= scale
+                if key.startswith(OBJECT):
+                    objects[key.removeprefix(OBJECT)] = self._object(key, block, last_seen)
+                elif key == "orientation":
+                    values["quats_xyzw"] = self._quats(key, block, last_seen)
+                elif key == "gripper":
+                    values[key] = _gap(block) if self._mirror is None else self._mirror - _gap(block)
+                elif key != "time":
+                    values["positions" if key == "position" else key] = block.T
+            carried = "time" in blocks and alignment.base.topic
+            times = blocks["time"][0] / time_scale if carried else (clock - zero) / self._per_second
+            yield Trajectory(times, joint_names=self.joint_names, objects=objects, **values)
+
+    def _range(self, column: Column) -> Array:
+        track = self._tracks[column.field.topic]
+        return np.array([track.spool.low[track.rows[column]], track.spool.high[track.rows[column]]])
+
+    def _reach(self, column: Column) -> float:
+        return float(np.nan_to_num(np.abs(self._range(column)), posinf=0).max())
+
+    def _some(self, columns: Sequence[Column]) -> tuple[Array, Array]:
+        """Times and values from all over the recording, of those columns that share the first one's topic."""
+        track = self._tracks[columns[0].field.topic]
+        block = track.spool.thinned(_LOOKED_AT)
+        return block[CLOCK] / self._per_second, block[[track.rows[each] for each in columns if each in track.rows]]
+
+    def _settle_gripper(self, fingers: list[Column]) -> None:
+        scale = UNITS["length_unit"].get(units.unit_of(fingers[0]), 1.0)
+        self._scales["gripper"] = np.full((len(fingers), 1), scale)
+        ends = _gap(np.array([self._range(each) for each in fingers]) / scale)
+
+        def readings() -> tuple[Array, Array]:
+            times, block = self._some(fingers)
+            return times, _gap(block / scale)
+
+        if units.closes_high(fingers[0], self._map, ends.max(), readings):
+            self._mirror = float(ends.sum())
+
+    def _name_joints(self, exported: bool) -> tuple[str, ...]:
+        columns = [each for each in self._chosen.get("joints", []) if each]
+        if exported:
+            return tuple(each.label for each in columns)
+        four_qs = len(columns) == 4 and all(plain(str(each.field.name)).rstrip("_0123456789") == "q" for each in columns)
+        if four_qs and not self._map.joints and not off_unit(self._some(columns)[1]).any():
+            spec = spec_of(columns)
+            raise Doubt(f"{spec} looks like a quaternion; if it is joints, say --map joints={spec}, or else", "orientation", [spec], guess=spec)
+        names = tuple(map(_joint_name, columns))
+        if len(set(names)) < len(names) or not all(each.label for each in columns):
+            return tuple(f"joint{number}" for number in range(1, len(names) + 1))
+        return names
+
+    def _quats(self, key: str, block: Array, last_seen: dict[str, Array]) -> Array:
+        """Of unit length, and each on the same side as the one before, since q and -q are one rotation."""
+        if len(block) == 4:
+            quats = block[self._orders.get(key, [0, 1, 2, 3])].T
+        elif self._map.angles == "rotvec":
+            quats = quaternions.from_rotvec(block.T)
+        else:
+            quats = quaternions.from_roll_pitch_yaw(block.T)
+        if key in self.untouched:
+            return quats
+        lengths = np.sqrt(np.einsum("ij,ij->i", quats, quats))[:, None]
+        quats /= np.where(np.abs(lengths - 1) > 1e-12, lengths, 1.0)
+        if (seen := ~np.isnan(lengths[:, 0])).any():
+            shown = quats if seen.all() else quats[seen]
+            joined = quaternions.continuous(np.vstack([last_seen.get(key, shown[0]), shown]))[1:]
+            last_seen[key] = joined[-1]
+            if seen.all():
+                return joined
+            quats[seen] = joined
+        return quats
+
+    def _object(self, key: str, block: Array, last_seen: dict[str, Array]) -> Pose:
+        if len(block) == 3:
+            block = np.vstack([block, np.tile(quaternions.IDENTITY[:, None], block.shape[1])])
+        if key not in self.untouched:  # a tracker that loses an object may give zeros for its quaternion
+            block[:, ~np.isfinite(block).all(axis=0) | off_unit(block[3:])] = np.nan
+        return Pose(block[:3].T, self._quats(key, block[3:], last_seen))
+
+
+def _gap(fingers: Array) -> Array:
+    """One reading as it is, or the distances of two fingers from the middle."""
+    gap: Array = fingers[0] if len(fingers) == 1 else np.abs(fingers).sum(axis=0)
+    return gap
+
+
+def _joint_name(column: Column) -> str:
+    if column.label.lower().startswith(JOINT_PREFIX):
+        return split_unit(column.label)[0][len(JOINT_PREFIX) :]
+    return column.label.removesuffix(".pos") if column.field.labels else plain(column.label)

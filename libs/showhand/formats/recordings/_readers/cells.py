@@ -1,0 +1,70 @@
+"""Numbers and date-times from text, as people and spreadsheets write them."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from showhand.formats.recordings._source import Kind
+from showhand.model.errors import InvalidInput
+
+MISSING = ["", "na", "n/a", "#n/a", "null", "none", "nan", "-"]
+NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[-+\d.,:/eETZ ]*(?: ?UTC)?")
+_DATE = re.compile(r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d\.\d\d\.\d{4})[T ](.*)")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,]\d+)?")
+_TO_ISO = {r"^(\d{4})/(\d\d)/": r"\1-\2-", r"^(\d\d)\.(\d\d)\.(\d{4})": r"\3-\2-\1", r" ?UTC$": "Z", r" ([-+]\d\d:?\d\d)$": r"\1", r" (\d):": r" 0\1:", ",": "."}
+
+
+def kind_of(cell: str) -> Kind:
+    if date := _DATE.fullmatch(cell):
+        return "date" if re.search("[-+ZU]", date[1]) else "local date"
+    return "number" if NUMBER.fullmatch(cell) or cell.lower() in (*MISSING, "true", "false") else "text"
+
+
+def type_of(cell: str) -> Any:
+    """The Arrow type of a column with this cell in it."""
+    if "date" in (kind := kind_of(cell)):
+        return pa.timestamp("ns", "UTC" if kind == "date" else None)
+    if _TIME_OF_DAY.fullmatch(cell):
+        return pa.time64("ns")
+    return pa.int64() if re.fullmatch(r"[1-8]\d{18}", cell) else pa.float64()  # a float cannot hold so many digits
+
+
+def parse(name: str, cells: Any, kind: Any, place: Callable[[int], str], *, decimal_comma: bool = False) -> NDArray[Any]:
+    """`cells` are a list or an Arrow array of text, and `kind` comes from `type_of`."""
+    cells = pa.array(cells, pa.string()) if isinstance(cells, list) else cells
+    tidy = pc.replace_substring(pc.utf8_trim(cells, ' \t"\u00a0'), "\u2212", "-")
+    lower = pc.ascii_lower(tidy)
+    for words, value in ((MISSING, pa.scalar(None, pa.string())), (["true"], "1"), (["false"], "0")):
+        tidy = pc.if_else(pc.is_in(lower, pa.array(words)), value, tidy)
+    if of_day := pa.types.is_time(kind):
+        tidy, kind = pc.binary_join_element_wise("1970-01-01", tidy, " "), pa.timestamp("ns")
+    if pa.types.is_timestamp(kind):
+        for pattern, replacement in _TO_ISO.items():
+            tidy = pc.replace_substring_regex(tidy, pattern, replacement)
+    elif decimal_comma:  # beside decimal commas, 1.234 may be a thousand and more
+        tidy = pc.replace_substring(pc.replace_substring_regex(tidy, r"^(-?[1-9]\d{0,2})\.(\d{3})$", r"\1 \2"), ",", ".")
+    if (values := _cast(tidy, kind)) is not None:
+        return (values - np.datetime64(0, "ns")) / np.timedelta64(1, "s") if of_day else values
+    low, high = 0, len(tidy)  # Arrow does not say which cell failed
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if _cast(tidy[low:middle], kind) is None else (middle, high)
+    cell = cells[low].as_py()[:40]
+    advice = "; use one decimal mark and no thousands separators" if re.search(r"\d[,. ']\d", cell) else ""
+    if re.search(r"\d:\d\d|\d/\d", cell):
+        advice = "; write times in seconds, or like 2024-05-31T10:00:00.250"
+    expected = "a date-time like the first" if pa.types.is_timestamp(kind) else "a number"
+    raise InvalidInput(f"{place(low)}: {name}: expected {expected}, got {cell!r}{advice}")
+
+
+def _cast(cells: Any, kind: Any) -> NDArray[Any] | None:
+    try:
+        values: NDArray[Any] = cells.cast(kind).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return values

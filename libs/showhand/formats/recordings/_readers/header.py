@@ -1,0 +1,102 @@
+"""Finding a table's header, delimiter and decimal mark among its first lines."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise, zip_longest
+
+from showhand.formats.recordings._limits import check_limit
+from showhand.formats.recordings._names import PLAIN, UNITS, plain, split_unit
+from showhand.formats.recordings._readers.cells import MISSING, NUMBER
+from showhand.model.errors import InvalidInput
+
+SEARCHED_CHARACTERS = 1_000_000
+_SEARCHED_ROWS = 200
+_DECIMAL_COMMA = re.compile(r"(?!-?[1-9]\d{0,2},\d{3}$)[-\u2212]?\d+,\d+([eE].*)?")  # 1,234 could be either
+Row = tuple[int, list[str]]
+"""The number of a row's last line, and its cells."""
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    """One for each cell of a row, all different."""
+    examples: list[str]
+    """The first cell of each column that is not missing."""
+    line: int
+    """The last line above the samples."""
+    delimiter: str
+    decimal_comma: bool
+    titles: list[list[str]]
+    """The rows above it."""
+
+
+def rows(text: str, delimiter: str) -> Iterator[Row]:
+    """Those that are not blank."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    return ((reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip())
+
+
+def find_header(text: str) -> Header:
+    """The header is a row with more numbers beneath it than in it; of several, the one with most known names."""
+    candidates = []
+    for delimiter in ",;\t| ":
+        head = _first_rows(text, delimiter)
+        for at, ((_, cells), (_, below)) in enumerate(pairwise([*head, (0, [])])):
+            known = sum(plain(cell) in PLAIN for cell in cells)
+            fits = delimiter != " " or len(cells) == len(below)  # or any title would be a row of many words
+            above_numbers = _numbers(below) > _numbers(cells)
+            score = (fits and (above_numbers or known > 1), known, min(_numbers(below), 2), sum(map(bool, cells)) - _numbers(cells))
+            candidates.append((score, delimiter, head, at))
+    if not candidates:
+        raise InvalidInput("the file is empty")
+    (above_numbers, known, _, words), delimiter, head, at = max(candidates, key=lambda each: each[0])
+    (line, cells), *body = head[at:]
+    if not known and not (above_numbers and words):
+        delimiter, head = max(((each[1], each[2]) for each in candidates), key=lambda each: _numbers(each[1][0][1]))
+        if not _numbers(head[0][1]):
+            raise InvalidInput("expected a table with a header such as time,x,y,z above rows of numbers")
+        line, cells, body, at = head[0][0] - 1, [], head, 0
+    if not body:
+        raise InvalidInput(f"no samples below the header on line {line}")
+    first = body[0][1]
+    if not cells or (not any(cells[len(first) :]) and not any(first[len(cells) :])):  # one has a trailing delimiter
+        cells = (cells + [""] * len(first))[: len(first)]
+    check_limit("columns", len(cells))
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        name = cell.lstrip("#% ").strip('"') or f"column {number}"
+        names[f"{name} (column {number})" if name in names else name] = None
+    columns = list(zip_longest(*(row for _, row in body), fillvalue=""))
+    examples = [next((cell for cell in column if cell.lower() not in MISSING), "") for column in columns]
+    every = [cell for column in columns for cell in column]
+    commas = any(map(_DECIMAL_COMMA.fullmatch, every)) or (delimiter == ";" and not any(re.fullmatch(r"-?\d*\.\d+", cell) for cell in every))
+    return Header([*names], examples + [""] * len(names), line, delimiter, commas, [row for _, row in head[: at + 1]])
+
+
+def _first_rows(text: str, delimiter: str) -> list[Row]:
+    """With a row of units joined to the names above it."""
+    head: list[Row] = []
+    try:
+        for line, cells in islice(rows(text, delimiter), _SEARCHED_ROWS):
+            if head and _are_units(cells) and not _numbers(head[-1][1]):
+                named = zip_longest(head.pop()[1], (cell.strip("[]()-") for cell in cells), fillvalue="")
+                cells = [f"{name} [{unit}]" if unit else name for name, unit in named]
+            head.append((line, cells))
+    except csv.Error:  # a cell too long, as the wrong delimiter makes
+        pass
+    return head
+
+
+def _numbers(cells: list[str]) -> int:
+    return sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
+
+
+def _are_units(cells: list[str]) -> bool:
+    """Whether this is a row such as `s, mm, mm, -`."""
+    if _numbers(cells):
+        return False
+    units = [split_unit(f"_ [{unit}]")[1] for cell in cells if (unit := cell.strip("[]()-"))]
+    return 2 * sum(unit in table for unit in units for table in UNITS.values()) >= min(4, len(units))

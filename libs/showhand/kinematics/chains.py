@@ -1,0 +1,135 @@
+"""Forward kinematics of a chain of turning joints, from a profile or any URDF. It does not import the compiler."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError, fromstring
+
+import numpy as np
+
+from showhand.kinematics import urdf
+from showhand.kinematics.profiles import PROFILES, arm_profile
+from showhand.model import quaternions
+from showhand.model.arrays import Array
+from showhand.model.errors import InvalidInput, unknown
+from showhand.model.pose import Pose
+from showhand.model.scene import Tool
+
+_TURNING = ("revolute", "continuous")
+_MAX_BYTES, _MAX_JOINTS = 10_000_000, 500
+
+
+def place(origins: Array, joints: Array, frames: Array) -> None:
+    """Fills the top three rows of `frames` (n + 1, 4, 4), given the n `joints`.
+
+    Compiled, it serves one posture. As it stands, it serves many along a last axis of `joints` and `frames`.
+    """
+    for k in range(len(origins)):
+        cos, sin = (np.cos(joints[k]), np.sin(joints[k])) if k < len(joints) else (1.0, 0.0)
+        for row in range(3):
+            for column in range(4):
+                total = origins[0, row, column] if k == 0 else 0.0
+                for inner in range(4 if k else 0):
+                    total += frames[k - 1, row, inner] * origins[k, inner, column]
+                frames[k, row, column] = total
+            x, y = frames[k, row, 0], frames[k, row, 1]
+            frames[k, row, 0], frames[k, row, 1] = cos * x + sin * y, cos * y - sin * x
+
+
+class Chain:
+    """A URDF's joints, in order from its root. Those that do not turn are taken at zero."""
+
+    def __init__(self, joints: Sequence[Element], tip: str) -> None:
+        self.tip, self.joint_names = tip, _turning(joints)
+        self.links: dict[str, tuple[int, Pose]] = {}
+        """The last turning joint before each link, and the link's pose in that joint's frame."""
+        origins: list[Array] = []
+        in_last_joint = Pose.upright()
+        for joint in joints:
+            in_last_joint @= urdf.origin_of(joint)
+            if joint.get("type") in _TURNING:
+                z_to_axis = Pose(np.zeros(3), quaternions.turning(np.array([0.0, 0.0, 1.0]), urdf.axis_of(joint)))
+                origins.append((in_last_joint @ z_to_axis).matrix())
+                in_last_joint = z_to_axis.inverse()
+            self.links[urdf.child_of(joint)] = (len(origins) - 1, in_last_joint)
+        self.origins = np.array([*origins, self.links[tip][1].matrix()])
+        """From each joint's frame to the next, and last to the tip. Every joint turns about its z."""
+
+    def tips_in_base(self, joints: Array) -> Pose:
+        """For joint angles of shape (m, n)."""
+        frames = np.zeros((len(self.origins), 3, 4, len(joints)))
+        place(self.origins, np.ascontiguousarray(joints.T), frames)
+        return Pose.from_matrix(np.moveaxis(frames[-1], -1, 0))
+
+
+def load_robot(arm: str) -> Element:
+    """A URDF file, or a profile's arm with the standard gripper."""
+    if arm in PROFILES or not (Path(arm).suffix or Path(arm).exists()):
+        return _composed(arm)
+    try:
+        with Path(arm).open("rb") as file:
+            robot = fromstring(file.read(_MAX_BYTES))
+    except (OSError, ParseError, ValueError, LookupError) as error:
+        raise InvalidInput(f"{arm}: {getattr(error, 'strerror', None) or f'not a URDF file: {error}'}") from None
+    if robot.tag != "robot" or not 0 < len(robot.findall("joint")) <= _MAX_JOINTS:
+        raise InvalidInput(f"{arm}: expected a URDF with 1 to {_MAX_JOINTS} joints; expand a xacro file first")
+    return robot
+
+
+def profile_with(joint_names: Sequence[str]) -> str:
+    """The profile all of whose joints are among these, or else ""."""
+    found = (name for name in PROFILES if set(_turning(_composed(name).findall("joint"))) <= set(joint_names))
+    return next(found, "") if joint_names else ""
+
+
+def chain_for(arm: str, joint_names: Sequence[str], tip: str = "") -> tuple[Chain, list[int]]:
+    """The longest chain that these joints move, and where each of its joints stands among them.
+
+    Joints are matched by name or, if none has a name of the URDF, by their order.
+    """
+    robot = load_robot(arm)
+    try:
+        tip = tip or (urdf.TOOL_LINK if arm in PROFILES else "")
+        ways = {link: urdf.joints_to(robot, link) for link in map(urdf.child_of, robot.findall("joint"))}
+        if tip and tip not in ways:
+            raise unknown("tool link", tip, ways)
+        by_name = bool(set(joint_names) & set(_turning(robot.findall("joint"))))
+        tip = _tip(arm, {tip: ways[tip]} if tip else ways, joint_names, by_name)
+        chain = Chain(ways[tip], tip)
+    except InvalidInput:
+        raise
+    except (ValueError, KeyError, StopIteration, IndexError):
+        raise InvalidInput(f"{arm}: a joint lacks its name, parent or child, or has a bad origin or axis") from None
+    return chain, [joint_names.index(name) for name in chain.joint_names] if by_name else [*range(len(joint_names))]
+
+
+def _tip(arm: str, ways: dict[str, list[Element]], joint_names: Sequence[str], by_name: bool) -> str:
+    rigid = {link: way for link, way in ways.items() if all(each.get("type") in (*_TURNING, "fixed") for each in way)}
+    moved = {link: _turning(way) for link, way in rigid.items() if not any("finger" in name for name in _turning(way))}
+    longest = max(moved.values(), key=len, default=())
+    fitting = [
+        link
+        for link, names in moved.items()
+        if (set(names) <= set(joint_names) if by_name else len(names) == len(joint_names))
+        if names and not any(len(other) > len(names) and other[: len(names)] == names for other in moved.values())
+    ]
+    if not fitting:
+        raise InvalidInput(
+            f"{arm} has the turning joints {', '.join(longest) or '(none before a sliding one)'}, but the recording has "
+            f"{', '.join(joint_names[:20])}; choose with --map joints=NAMES or --map tool_link=LINK"
+        )
+    reach = {link: (len(moved[link]), len(ways[link])) for link in fitting}
+    most = max(reach.values())
+    tips = [link for link in fitting if reach[link] == most or (reach[link][0] == most[0] and moved[link] != moved[max(reach, key=reach.__getitem__)])]
+    if tips[1:]:
+        raise InvalidInput(f"{arm}: the tool may be {' or '.join(tips[:6])}; add --map tool_link=LINK")
+    return tips[0]
+
+
+def _turning(joints: Sequence[Element]) -> tuple[str, ...]:
+    return tuple(joint.attrib["name"] for joint in joints if joint.get("type") in _TURNING)
+
+
+@lru_cache
+def _composed(profile: str) -> Element:
+    return urdf.compose(arm_profile(profile), Tool())
