@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from showhand.formats.recordings import MAX_BYTES, FieldMap, Recording, read_recording, write_table
+from showhand.formats.recordings import FieldMap, Recording, read_recording, write_table
 from showhand.model import quaternions
 from showhand.model.errors import InvalidInput
 from showhand.model.pose import Pose

@@ -2,7 +2,21 @@
 
 from showhand.client._lab import Lab, connect
 from showhand.formats.lesson_file import read_lesson, read_scene
-from showhand.formats.recordings import FieldMap, read_recording
+from showhand.formats.recordings import FieldMap, inspect_file, read_recording, read_recordings, write_recordings
 from showhand.model.demonstration import Demonstration
+from showhand.model.labels import Labels, Mark
 
-__all__ = ["Demonstration", "FieldMap", "Lab", "connect", "read_lesson", "read_recording", "read_scene"]
+__all__ = [
+    "Demonstration",
+    "FieldMap",
+    "Lab",
+    "Labels",
+    "Mark",
+    "connect",
+    "inspect_file",
+    "read_lesson",
+    "read_recording",
+    "read_recordings",
+    "read_scene",
+    "write_recordings",
+]

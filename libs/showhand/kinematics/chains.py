@@ -120,7 +120,12 @@ def _tip(arm: str, ways: dict[str, list[Element]], joint_names: Sequence[str], b
         )
     reach = {link: (len(moved[link]), len(ways[link])) for link in fitting}
     most = max(reach.values())
-    tips = [link for link in fitting if reach[link] == most or (reach[link][0] == most[0] and moved[link] != moved[max(reach, key=reach.__getitem__)])]
+    tips = [
+        link
+        for link in fitting
+        if reach[link] == most
+        or (reach[link][0] == most[0] and moved[link] != moved[max(reach, key=reach.__getitem__)])
+    ]
     if tips[1:]:
         raise InvalidInput(f"{arm}: the tool may be {' or '.join(tips[:6])}; add --map tool_link=LINK")
     return tips[0]

@@ -33,7 +33,9 @@ class Alignment:
             kept = [(block[CLOCK, 0], block.shape[1]) for block in self._base_blocks()]
             if not kept:
                 topics = " and ".join(each.topic for each in (self.base, *others))
-                raise Doubt(f"{topics} share no span of time; leave one out, or if their clocks differ", "stamps", ["received"])
+                raise Doubt(
+                    f"{topics} share no span of time; leave one out, or if their clocks differ,", "stamps", ["received"]
+                )
             self.first, self.trimmed = float(kept[0][0]), self.base.spool.samples - sum(size for _, size in kept)
 
     def __iter__(self) -> Iterator[tuple[Array, dict[str, Array]]]:

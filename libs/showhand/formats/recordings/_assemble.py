@@ -57,7 +57,9 @@ def assemble(source: Source, given: FieldMap, stem: str) -> Iterator[Recording]:
         )
     stamped = any(each.field.topic for columns in chosen.values() for each in columns if each)
     if "time" not in chosen and not stamped and not field_map.rate:
-        raise Doubt(f"no time among {source}; name it with --map time=NAME, or for the samples a second", "rate", ["HZ"])
+        raise Doubt(
+            f"no time among {source}; name it with --map time=NAME, or for the samples a second,", "rate", ["HZ"]
+        )
     if events_only:  # events may coincide, and be listed in any order
         field_map = field_map.over(FieldMap(repeats="drop", backward="sort"))
     takes = gather(source, chosen, events_only=events_only)
@@ -85,7 +87,9 @@ def _recording(
     if base.topic:
         per_second, carried = 1e9, units.UNITS["time_unit"][field_map.time_unit or "s"]
     elif time and not exported:
-        per_second = units.per_second(time, field_map, first, 0 if events_only else base.step, base.spool.samples, notes)
+        per_second = units.per_second(
+            time, field_map, first, 0 if events_only else base.step, base.spool.samples, notes
+        )
     else:
         per_second = 1.0 if time else field_map.rate or 1.0
     dated = bool(time and "date" in time.field.kind) or units.calendar_unit(first) == per_second
@@ -109,7 +113,9 @@ def _recording(
     arm = (field_map.arm != NONE and field_map.arm and posed.arm) or about.get("arm", posed.arm)
     about = {"name": name[:MAX_CHARACTERS], **about, "arm": arm}
     if not exported or "marks" not in about:
-        stated = [replace(mark, time=max(0.0, mark.time - alignment.first / per_second)) for mark in about.get("marks", ())]
+        stated = [
+            replace(mark, time=max(0.0, mark.time - alignment.first / per_second)) for mark in about.get("marks", ())
+        ]
         about["marks"] = (*stated, *take.marks.marks(alignment.first, per_second))
     head = Demonstration(trajectory=next(parts()), **about)
     return Recording(DemonstrationStream(head, lambda: islice(parts(), 1, None)), (*left_out, *empty), notes)
@@ -130,7 +136,11 @@ def _present(take: Take, every: Channels, about: dict[str, Any], several: bool) 
     if joints:
         chosen["joints"] = [*joints]
     empty = [key for key, columns in chosen.items() if key != "time" and not any(map(filled, columns))]
-    followed = [key for key in empty if key.startswith(OBJECT) and (key[len(OBJECT) :] in objects if objects is not None else not several)]
+    followed = [
+        key
+        for key in empty
+        if key.startswith(OBJECT) and (key[len(OBJECT) :] in objects if objects is not None else not several)
+    ]
     kept = {key: columns for key, columns in chosen.items() if key not in empty or key in followed}
     if empty and not kept.keys() - {"time"} and not several:
         return chosen, []  # to be refused, with the row

@@ -134,7 +134,9 @@ def _poses(key: str, _: Sequence[Column], groups: dict[tuple[str, ...], Group]) 
             if all(found) or (any(found) and not stem) or (key == "position" and all(found[:2])):
                 yield Candidate(_fit(key, stem, first, named=True), found)
         if len(numbered) == 7 and {"pose", "poses"}.intersection(stem):
-            yield Candidate(_fit(key, stem, first, named=True), [*(numbered[:3] if key == "position" else numbered[3:])])
+            yield Candidate(
+                _fit(key, stem, first, named=True), [*(numbered[:3] if key == "position" else numbered[3:])]
+            )
         elif len(numbered) == len(AXES[key]) or (numbered and stem == (key,)):
             yield Candidate(_fit(key, stem, first), [*numbered])
 

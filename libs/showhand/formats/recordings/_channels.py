@@ -25,7 +25,7 @@ def choose(source: Source, field_map: FieldMap) -> Channels:
     if re.fullmatch(r"axis ?\d", specs.get("demonstration", "")):  # the reader has split the arrays
         specs["demonstration"] = NONE
     chosen = dict(source.exported or {})
-    chosen |= {key: [] if spec == NONE else _mapped(source, key, spec) for key, spec in specs.items()}
+    chosen |= {key: [] if spec == NONE else mapped(source, key, spec) for key, spec in specs.items()}
     if source.exported is None:
         for key in (key for key in KEYS if key not in chosen):
             chosen[key] = _recognised(key, unused(source, chosen), chosen)
@@ -45,7 +45,9 @@ def unused(source: Source, chosen: Channels) -> list[Column]:
 
 def _recognised(key: str, columns: list[Column], chosen: Channels) -> list[Column | None]:
     topic = next((each.field.topic for each in chosen.get("position", []) if each), "") if key == "orientation" else ""
-    found = [each for each in candidates(key, [c for c in columns if c.field.topic == topic]) if each.fit < Fit.POSSIBLE]
+    found = [
+        each for each in candidates(key, [c for c in columns if c.field.topic == topic]) if each.fit < Fit.POSSIBLE
+    ]
     if not (topic and found):
         found = [each for each in candidates(key, columns) if each.fit <= Fit.TYPED]
     best = [each.columns for each in found if each.fit == found[0].fit]
@@ -91,11 +93,13 @@ def _complete(key: str, columns: list[Column | None]) -> list[Column | None]:
             f"choose among them, as in NAME[0:{widths[0]}]"
         )
     if kind in ("orientation", OBJECT) and None in columns:
-        raise InvalidInput(f"{spec_of(columns)}: a quaternion also needs {POSE_AXES[columns.index(None) - len(columns)]}")
+        raise InvalidInput(
+            f"{spec_of(columns)}: a quaternion also needs {POSE_AXES[columns.index(None) - len(columns)]}"
+        )
     return columns + [None] * (widths[0] - len(columns)) if key in ("position", "wrench") else columns
 
 
-def _mapped(source: Source, key: str, spec: str) -> list[Column | None]:
+def mapped(source: Source, key: str, spec: str) -> list[Column | None]:
     parts = [spec] if any(spec == each.name for each in source.fields) else re.split(r"\s*\+\s*", spec)
     found: list[Column | None] = []
     for part in parts:

@@ -42,7 +42,9 @@ class Conversion:
             elif key == "joints" or (key, len(columns)) == ("orientation", 3):
                 self._scales[key] = units.per_si_unit(columns, "angle_unit", field_map, self._reach)
             if (key, len(columns)) == ("orientation", 3) and not field_map.angles:
-                raise Doubt(f"{spec_of(columns)}: three values may be roll, pitch and yaw or a rotation vector", "angles")
+                raise Doubt(
+                    f"{spec_of(columns)}: three values may be roll, pitch and yaw or a rotation vector", "angles"
+                )
             if (key, len(columns)) == ("orientation", 4) or (key.startswith(OBJECT) and len(columns) == 7):
                 listed = key == "orientation" and "+" in (field_map.orientation or "")
                 self._orders[key] = units.xyzw_order(columns[-4:], field_map, listed=listed)
@@ -102,10 +104,17 @@ class Conversion:
         columns = [each for each in self._chosen.get("joints", []) if each]
         if exported:
             return tuple(each.label for each in columns)
-        four_qs = len(columns) == 4 and all(plain(str(each.field.name)).rstrip("_0123456789") == "q" for each in columns)
+        four_qs = len(columns) == 4 and all(
+            plain(str(each.field.name)).rstrip("_0123456789") == "q" for each in columns
+        )
         if four_qs and not self._map.joints and not off_unit(self._some(columns)[1]).any():
             spec = spec_of(columns)
-            raise Doubt(f"{spec} looks like a quaternion; if it is joints, say --map joints={spec}, or else", "orientation", [spec], guess=spec)
+            raise Doubt(
+                f"{spec} looks like a quaternion; if it is joints, say --map joints={spec}, or if it is one,",
+                "orientation",
+                [spec],
+                guess=spec,
+            )
         names = tuple(map(_joint_name, columns))
         if len(set(names)) < len(names) or not all(each.label for each in columns):
             return tuple(f"joint{number}" for number in range(1, len(names) + 1))

@@ -40,7 +40,9 @@ class Checker:
         self.place = (lambda index: f"{track.topic}, message {index + 1}") if track.topic else place
         own = {key: columns for key, columns in chosen.items() if any(each in track.rows for each in columns)}
         self._time = "its stamp" if track.topic else spec_of(own.get("time", []))
-        self._needed = {track.rows[each]: str(each) for key in MOTION for each in own.get(key, []) if each in track.rows}
+        self._needed = {
+            track.rows[each]: str(each) for key in MOTION for each in own.get(key, []) if each in track.rows
+        }
         self._needed[CLOCK] = self._time
         turning = own.get("orientation", [])
         self._quat_name, self._quat = spec_of(turning), [track.rows[each] for each in turning if each in track.rows]
@@ -72,7 +74,10 @@ class Checker:
             longest = f"{self.gaps.size / per_second:.3g} s before {self.place(self.gaps.index)}"
             yield "gaps", f"kept {counted(self.gaps.count, 'gap')} in time, the longest {longest}"
         if self.flips.count:
-            yield "flips", f"removed {counted(self.flips.count, 'quaternion sign flip')}, from {self.place(self.flips.index)}"
+            yield (
+                "flips",
+                f"removed {counted(self.flips.count, 'quaternion sign flip')}, from {self.place(self.flips.index)}",
+            )
 
     def _sound_blocks(self, spool: Spool, step: float) -> Iterator[Array]:
         latest, before = np.nan, np.zeros((4, 1))
@@ -81,7 +86,9 @@ class Checker:
             clock = block[CLOCK]
             steps = clock - np.fmax.accumulate(np.r_[latest, clock])[:-1]
             stalls = {"repeats": (steps == 0, "repeats the time before it"), "backward": (steps < 0, "goes backward")}
-            for key, (found, cause) in sorted(stalls.items(), key=lambda item: item[1][0].argmax() if len(clock) else 0):
+            for key, (found, cause) in sorted(
+                stalls.items(), key=lambda item: item[1][0].argmax() if len(clock) else 0
+            ):
                 self._drop(key, found, block, f"{self._time} {cause}")
             if (stalled := steps <= 0).any():
                 block, steps = block[:, ~stalled], steps[~stalled]
@@ -112,7 +119,12 @@ class Checker:
     def _drop(self, key: str, found: Mask, block: Array, cause: str) -> None:
         if found.any() and getattr(self._map, key) != "drop":
             options = ("sort", "drop") if key == "backward" else ("drop",)
-            raise Doubt(f"{self.place(int(block[INDEX, found.argmax()]))}: {cause}", key, options, guess="drop" * (key != "backward"))
+            raise Doubt(
+                f"{self.place(int(block[INDEX, found.argmax()]))}: {cause}",
+                key,
+                options,
+                guess="drop" * (key != "backward"),
+            )
         self.dropped[key].add(found, block)
 
 

@@ -139,5 +139,7 @@ class Doubt(InvalidInput):
     def __init__(self, cause: str, key: str, options: Sequence[str] = (), *, guess: str = "") -> None:
         self.cause, self.key, self.options, self.guess = cause, key, options or CHOICES[key], guess
         shown = (f"{key}={option}" for option in self.options[:6])
-        advice = " or ".join(f"--map {pair}" if re.fullmatch(r"[\w=+./-]+", pair) else f"--map '{pair}'" for pair in shown)
-        super().__init__(f"{cause}; add {advice}{' or the like' if self.options[6:] else ''}")
+        advice = " or ".join(
+            f"--map {pair}" if re.fullmatch(r"[\w=+./-]+", pair) else f"--map '{pair}'" for pair in shown
+        )
+        super().__init__(f"{cause}{'' if cause.endswith(',') else ';'} add {advice}{' or the like' if self.options[6:] else ''}")

@@ -82,7 +82,9 @@ def gather(source: Source, chosen: Channels, *, events_only: bool) -> list[Take]
             part[CLOCK] = counted if stamps is None else _clock(take, stamps[at], exact=bool(topic))
             track.spool.append(part)
             if "marks" in words:
-                take.marks.add(part[CLOCK], words["marks"][at], words["mark_times"][at] if "mark_times" in words else None)
+                take.marks.add(
+                    part[CLOCK], words["marks"][at], words["mark_times"][at] if "mark_times" in words else None
+                )
         check_limit("bytes of samples, uncompressed", scratch.size)
     if not takes:
         raise InvalidInput("it holds no samples")
@@ -96,7 +98,9 @@ def _check_lengths(columns: list[Column], several: bool) -> None:
         check_limit("bytes of samples, uncompressed", 8 * each.samples * max(each.width, len(sized)))
         check_limit("samples in a demonstration", 0 if several else each.samples)
         if each.samples != sized[0].samples:
-            raise InvalidInput(f"{each.name}: expected {sized[0].samples} samples like {sized[0].name}, got {each.samples}")
+            raise InvalidInput(
+                f"{each.name}: expected {sized[0].samples} samples like {sized[0].name}, got {each.samples}"
+            )
 
 
 def _values(batch: Batch, column: Column) -> NDArray[Any]:

@@ -1,9 +1,11 @@
 """What a file holds, and a mapping for it. Unlike an import, this may infer, and says where it did."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ import numpy as np
 
 from showhand.formats.recordings._assemble import assemble
 from showhand.formats.recordings._candidates import Fit, candidates
-from showhand.formats.recordings._channels import MOTION, choose, unused
+from showhand.formats.recordings._channels import MOTION, choose, mapped, unused
 from showhand.formats.recordings._field_map import OBJECT, Doubt, FieldMap
 from showhand.formats.recordings._read import NO_MAP, blaming, format_of, sources, stem_of
 from showhand.formats.recordings._source import STAMPS, Batch, Channels, Column, Source, brief, spec_of
@@ -70,7 +72,14 @@ def _described(source: Source, values: dict[Column, Array]) -> Iterator[dict[str
     for each in source.fields:
         seen = np.concatenate([values.get(column, []) for column in each.columns])
         span = [float(f(seen[np.isfinite(seen)])) for f in (np.min, np.max)] if np.isfinite(seen).any() else None
-        yield {"name": each.name, "kind": each.kind, "width": each.width, "samples": each.samples, "columns": list(each.labels), "range": span}
+        yield {
+            "name": each.name,
+            "kind": each.kind,
+            "width": each.width,
+            "samples": each.samples,
+            "columns": list(each.labels),
+            "range": span,
+        }
 
 
 def _propose(found: Inspection, source: Source, values: dict[Column, Array], stem: str) -> None:
@@ -79,9 +88,22 @@ def _propose(found: Inspection, source: Source, values: dict[Column, Array], ste
     while True:
         try:
             chosen = choose(source, found.mapping.over(assumed).over(source.hints))
-            if guess := next((each for each in _guesses(source, chosen, values) if each.key not in settled and not getattr(found.mapping, each.key)), None):
+            if guess := next(
+                (
+                    each
+                    for each in _guesses(source, chosen, values)
+                    if each.key not in settled and not getattr(found.mapping, each.key)
+                ),
+                None,
+            ):
                 raise guess
-            specs = (f"{key}={spec_of(columns)}" for key, columns in chosen.items() if key in ("time", "marks", "demonstration", *MOTION) and None not in columns and not getattr(assumed, key))
+            specs = (
+                f"{key}={_shortest(source, key, columns)}"
+                for key, columns in chosen.items()
+                if key in ("time", "marks", "demonstration", *MOTION)
+                and None not in columns
+                and not getattr(assumed, key)
+            )
             shown = FieldMap.of(() if source.exported else specs)
             recordings = [(each.left_out, each.notes) for each in assemble(source, found.mapping.over(assumed), stem)]
         except Doubt as doubt:
@@ -105,6 +127,15 @@ def _propose(found: Inspection, source: Source, values: dict[Column, Array], ste
             break
 
 
+def _shortest(source: Source, key: str, columns: list[Column | None]) -> str:
+    """The stem that the columns' names share, if that names just them."""
+    stem = re.sub(r"[._ /][^._ /]*$", "", commonprefix([each.field.name for each in columns if each]))
+    with suppress(InvalidInput):
+        if "+" in spec_of(columns) and stem and mapped(source, key, stem) == columns:
+            return stem
+    return spec_of(columns)
+
+
 def _guesses(source: Source, chosen: Channels, values: dict[Column, Array]) -> Iterator[Doubt]:
     """Channels that an import would not take by itself."""
     if source.exported is not None:
@@ -115,7 +146,12 @@ def _guesses(source: Source, chosen: Channels, values: dict[Column, Array]) -> I
         if key == "position" and not likely:
             likely = list(source.hints.objects)
         if key not in chosen and likely and (key != "time" or not any(each.topic for each in source.fields)):
-            yield Doubt("its name suggests so" if not likely[1:] else f"the {key} may be any of {brief(likely, 20)}", key, likely, guess="" if likely[1:] else likely[0])
+            yield Doubt(
+                "its name suggests so" if not likely[1:] else f"the {key} may be any of {brief(likely, 20)}",
+                key,
+                likely,
+                guess="" if likely[1:] else likely[0],
+            )
     numbers = [each for each in rest if each in values]
     for at in range(len(numbers) - 3):
         four = numbers[at : at + 4]

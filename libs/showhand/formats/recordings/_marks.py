@@ -39,7 +39,9 @@ class MarkLog:
     def add(self, clock: Array, names: NDArray[Any], times: NDArray[Any] | None) -> None:
         changes = np.r_[as_text(names[0]) != self._last, names[1:] != names[:-1]]
         self._last = as_text(names[-1])
-        timed = np.zeros(len(names), dtype=bool) if times is None else (times == times) & (times != "") & (times != None)  # noqa: E711
+        timed = (
+            np.zeros(len(names), dtype=bool) if times is None else (times == times) & (times != "") & (times != None)
+        )  # noqa: E711
         for at in np.flatnonzero(changes | timed | self._every_row):
             name = as_text(names[at])
             if times is not None and timed[at]:
@@ -56,6 +58,10 @@ class MarkLog:
 def _from_cells(names: str, times: str) -> list[Mark]:
     try:
         seconds = [float(each.replace(",", ".")) for each in times.split()]
-        return [Mark(*each) for each in zip(seconds, json.loads(names) if seconds[1:] else [from_cell(names)], strict=True)]
+        return [
+            Mark(*each) for each in zip(seconds, json.loads(names) if seconds[1:] else [from_cell(names)], strict=True)
+        ]
     except (ValueError, TypeError):
-        raise InvalidInput(f"event_time: expected the seconds at which {names[:40]!r} falls, got {times[:40]!r}") from None
+        raise InvalidInput(
+            f"event_time: expected the seconds at which {names[:40]!r} falls, got {times[:40]!r}"
+        ) from None

@@ -17,7 +17,18 @@ AXES = {
 }
 POSE_AXES = AXES["position"] + AXES["orientation"]
 SINGLE = {
-    "time": ("time", "times", "timestamp", "timestamps", "t", "time_stamp", "stamp", "datetime", "date_time", "seconds"),
+    "time": (
+        "time",
+        "times",
+        "timestamp",
+        "timestamps",
+        "t",
+        "time_stamp",
+        "stamp",
+        "datetime",
+        "date_time",
+        "seconds",
+    ),
     "demonstration": tuple(
         stem + end for stem in ("demonstration", "demo", "episode") for end in ("", "_index", "_id", "_idx")
     ),

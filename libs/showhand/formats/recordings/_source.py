@@ -78,7 +78,9 @@ def _spec_of_run(run: list[Column]) -> str:
     first, owner = run[0], run[0].field
     if len(run) == owner.width:
         return owner.name
-    return f"{owner.name}[{first.index}:{run[-1].index + 1}]" if run[1:] else f"{owner.name}[{first.label or first.index}]"
+    return (
+        f"{owner.name}[{first.index}:{run[-1].index + 1}]" if run[1:] else f"{owner.name}[{first.label or first.index}]"
+    )
 
 
 def at_index(index: int) -> str:
@@ -113,7 +115,7 @@ class Source:
         return [column for each in self.fields for column in each.columns]
 
     def __str__(self) -> str:
-        return brief([str(each) for each in self.fields], 30) or "nothing"
+        return "; ".join([brief([str(each) for each in self.fields], 30) or "no numbers", *self.notes.values()])
 
 
 def brief(names: Sequence[str], most: int = 12) -> str:

@@ -39,7 +39,9 @@ def posing(joint_names: tuple[str, ...], field_map: FieldMap, *, has_pose: bool)
             pose = chain.tips_in_base(part.joints[:, columns])
             quats = quaternions.continuous(np.vstack([pose.quat_xyzw[0] if last is None else last, pose.quat_xyzw]))[1:]
             last = quats[-1]
-            yield replace(part, positions=pose.position, quats_xyzw=quats if part.quats_xyzw is None else part.quats_xyzw)
+            yield replace(
+                part, positions=pose.position, quats_xyzw=quats if part.quats_xyzw is None else part.quats_xyzw
+            )
 
     taken = "" if set(chain.joint_names) <= set(joint_names) else f", taking them as {brief(chain.joint_names)}"
     return Posing(name, f"computed the pose of {name}'s {chain.tip} from the joints{taken}", apply)

@@ -28,7 +28,7 @@ def unit_of(column: Column) -> str:
 def _stated(column: Column, key: str, field_map: FieldMap) -> float | None:
     """How many of its unit make the SI one."""
     if (unit := getattr(field_map, key) or unit_of(column)) and unit not in UNITS[key]:
-        raise Doubt(f"{column}: unknown unit {unit!r}; convert it, or if it is one of these", key)
+        raise Doubt(f"{column}: unknown unit {unit!r}; convert it, or if it is one of these,", key)
     return UNITS[key].get(unit, 1.0 if column.field.si else None)
 
 
@@ -50,7 +50,9 @@ def calendar_unit(stamp: float) -> float | None:
     return next((each for each in UNITS["time_unit"].values() if _CALENDAR[0] < stamp / each < _CALENDAR[1]), None)
 
 
-def per_second(column: Column, field_map: FieldMap, first: float, step: float, samples: int, notes: dict[str, str]) -> float:
+def per_second(
+    column: Column, field_map: FieldMap, first: float, step: float, samples: int, notes: dict[str, str]
+) -> float:
     if "date" in column.field.kind:
         return 1e9
     if scale := _stated(column, "time_unit", field_map) or calendar_unit(first):
@@ -87,7 +89,11 @@ def closes_high(column: Column, field_map: FieldMap, high: float, readings: Call
     if meaning not in ("open", "closed") and high > _WIDEST_GAP:
         times, gaps = readings()
         if _rests_low(times, gaps):
-            raise Doubt(f"{column} begins and ends at {gaps.min():g}, so {gaps.max():g} may mean closed", "gripper_high", ("closed", "open"))
+            raise Doubt(
+                f"{column} begins and ends at {gaps.min():g}, so {gaps.max():g} may mean closed",
+                "gripper_high",
+                ("closed", "open"),
+            )
     return meaning == "closed"
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from showhand.formats.recordings._field_map import NONE, FieldMap
 from showhand.formats.recordings._limits import check_limit
 from showhand.formats.recordings._names import SINGLE, in_natural_order, words
-from showhand.formats.recordings._source import BATCH_VALUES, Batch, Field, Kind, Source, at_index
+from showhand.formats.recordings._source import BATCH_VALUES, Batch, Field, Kind, Source, at_index, brief
 from showhand.model.errors import InvalidInput
 
 Index = tuple[int | slice, ...]
@@ -20,7 +20,8 @@ _ALL = slice(None)
 _WIDEST = 256
 """An array with more values a sample is taken for a picture or a scan."""
 _NUMBERED = re.compile(
-    r"(?:^|(?<=[./]))(?:(?:demo|demonstration|episode|ep|traj|trajectory|trial|take|run)[-_ ]?(\d+)(?:[./_]|$)|(\d+)(?:[./]|$))", re.I
+    r"(?:^|(?<=[./]))(?:(?:demo|demonstration|episode|ep|traj|trajectory|trial|take|run)[-_ ]?(\d+)(?:[./_]|$)|(\d+)(?:[./]|$))",
+    re.I,
 )
 
 
@@ -58,7 +59,11 @@ def with_members(name: str, array: Lazy) -> dict[str, Lazy]:
 
 
 def array_sources(
-    arrays: Mapping[str, Lazy], field_map: FieldMap, *, stacked_last: bool = False, place: Callable[[int], str] = at_index
+    arrays: Mapping[str, Lazy],
+    field_map: FieldMap,
+    *,
+    stacked_last: bool = False,
+    place: Callable[[int], str] = at_index,
 ) -> Iterator[Source]:
     """A source for each numbered group, cell or layer of a stack, or else one."""
     groups: dict[str, dict[str, Lazy]] = {}
@@ -77,7 +82,9 @@ def array_sources(
         axis, count = stack
         check_limit("demonstrations in a file", count)
         for number in range(count):
-            yield _source({name: _layer(array, axis, count, number) for name, array in arrays.items()}, str(number), place)
+            yield _source(
+                {name: _layer(array, axis, count, number) for name, array in arrays.items()}, str(number), place
+            )
     else:
         yield _source(arrays, "", place)
 
@@ -106,7 +113,9 @@ def _stack(arrays: Mapping[str, Lazy], field_map: FieldMap, last: bool) -> tuple
     axis = 2 if last else 0
     beside = [each.shape for each in arrays.values() if 0 < len(each.shape) < 3]
     # A matrix or a picture for each sample stands beside arrays that have only a few values for each.
-    a_sample_each = any(shape[axis] in each and each != (shape[1:] if last else shape[:2]) for each in beside) and shape[axis] == max(shape)
+    a_sample_each = any(
+        shape[axis] in each and each != (shape[1:] if last else shape[:2]) for each in beside
+    ) and shape[axis] == max(shape)
     return None if a_sample_each or min(np.delete(shape, axis)) > 64 else (axis, shape[axis])
 
 
@@ -117,10 +126,18 @@ def _layer(array: Lazy, axis: int, count: int, number: int) -> Lazy:
 
 def _source(arrays: Mapping[str, Lazy], key: str, place: Callable[[int], str]) -> Source:
     flat = {name: _squeezed(array) for name, array in arrays.items()}
-    usable = {name: each for name, each in flat.items() if 0 < len(each.shape) < 3 and 0 not in each.shape and each.dtype.kind in "biufMmUS"}
+    usable = {
+        name: each
+        for name, each in flat.items()
+        if 0 < len(each.shape) < 3 and 0 not in each.shape and each.dtype.kind in "biufMmUS"
+    }
     # The samples are as many as the times, or else as the length that most of the arrays share.
     weights = Counter(size for each in usable.values() for size in set(each.shape))
-    samples = max(_times(usable)[0].shape) if _times(usable) else max(weights, key=lambda size: size * weights[size], default=0)
+    samples = (
+        max(_times(usable)[0].shape)
+        if _times(usable)
+        else max(weights, key=lambda size: size * weights[size], default=0)
+    )
     fields, oriented = [], {}
     for name, array in usable.items():
         length = samples if samples in array.shape else max(array.shape)
@@ -133,13 +150,17 @@ def _source(arrays: Mapping[str, Lazy], key: str, place: Callable[[int], str]) -
         wanted = {name: oriented[name] for name in (*numbers, *texts)}
         size = max(1, BATCH_VALUES // sum(each.width for each in fields if each.name in wanted))
         for start in range(0, max(each.shape[0] for each in wanted.values()), size):
-            batch = {name: each.get((slice(start, start + size), _ALL)[: len(each.shape)]) for name, each in wanted.items()}
-            yield batch | {name: _numbers(name, batch[name], wanted[name], lambda at, start=start: place(start + at)) for name in numbers}  # type: ignore[misc]
+            batch = {
+                name: each.get((slice(start, start + size), _ALL)[: len(each.shape)]) for name, each in wanted.items()
+            }
+            yield batch | {
+                name: _numbers(name, batch[name], wanted[name], lambda at, start=start: place(start + at))
+                for name in numbers
+            }  # type: ignore[misc]
 
-    if not fields:
-        raise InvalidInput(f"it holds no arrays of numbers{', and pickled objects are never loaded' * any(each.dtype.hasobject for each in flat.values())}")
-    left_out = [name + " (pickled objects)" * each.dtype.hasobject for name, each in arrays.items() if name not in oriented]
-    return Source(fields, read, place, key, left_out=left_out)
+    pickled = [name for name, each in arrays.items() if each.dtype.hasobject]
+    notes = {"pickled": f"pickled objects are never loaded: {brief(pickled)}"} if pickled else {}
+    return Source(fields, read, place, key, left_out=[name for name in arrays if name not in oriented], notes=notes)
 
 
 def _squeezed(array: Lazy) -> Lazy:
@@ -166,4 +187,6 @@ def _numbers(name: str, values: NDArray[Any], array: Lazy, place: Callable[[int]
     from showhand.formats.recordings._readers import cells
 
     kind, width = cells.type_of(_example(array)), values[0].size
-    return cells.parse(name, values.astype(str).ravel().tolist(), kind, lambda at: place(at // width)).reshape(values.shape)
+    return cells.parse(name, values.astype(str).ravel().tolist(), kind, lambda at: place(at // width)).reshape(
+        values.shape
+    )

@@ -65,7 +65,9 @@ def _log(bag: Any, encoding: str) -> Log:
         topics[each.topic] = Topic(each.msgtype, encoding, each.msgdef.data.encode(), before + each.msgcount)
 
     def messages(names: Collection[str]) -> Iterator[Message]:
-        if chosen := [each for each in bag.connections if each.topic in names and each.msgtype == topics[each.topic].type]:
+        if chosen := [
+            each for each in bag.connections if each.topic in names and each.msgtype == topics[each.topic].type
+        ]:
             yield from ((each.topic, time, bytes(data)) for each, time, data in bag.messages(chosen))
 
     return Log(topics, messages)

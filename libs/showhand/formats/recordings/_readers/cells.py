@@ -16,7 +16,14 @@ MISSING = ["", "na", "n/a", "#n/a", "null", "none", "nan", "-"]
 NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[-+\d.,:/eETZ ]*(?: ?UTC)?")
 _DATE = re.compile(r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d\.\d\d\.\d{4})[T ](.*)")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,]\d+)?")
-_TO_ISO = {r"^(\d{4})/(\d\d)/": r"\1-\2-", r"^(\d\d)\.(\d\d)\.(\d{4})": r"\3-\2-\1", r" ?UTC$": "Z", r" ([-+]\d\d:?\d\d)$": r"\1", r" (\d):": r" 0\1:", ",": "."}
+_TO_ISO = {
+    r"^(\d{4})/(\d\d)/": r"\1-\2-",
+    r"^(\d\d)\.(\d\d)\.(\d{4})": r"\3-\2-\1",
+    r" ?UTC$": "Z",
+    r" ([-+]\d\d:?\d\d)$": r"\1",
+    r" (\d):": r" 0\1:",
+    ",": ".",
+}
 
 
 def kind_of(cell: str) -> Kind:
@@ -34,7 +41,9 @@ def type_of(cell: str) -> Any:
     return pa.int64() if re.fullmatch(r"[1-8]\d{18}", cell) else pa.float64()  # a float cannot hold so many digits
 
 
-def parse(name: str, cells: Any, kind: Any, place: Callable[[int], str], *, decimal_comma: bool = False) -> NDArray[Any]:
+def parse(
+    name: str, cells: Any, kind: Any, place: Callable[[int], str], *, decimal_comma: bool = False
+) -> NDArray[Any]:
     """`cells` are a list or an Arrow array of text, and `kind` comes from `type_of`."""
     cells = pa.array(cells, pa.string()) if isinstance(cells, list) else cells
     tidy = pc.replace_substring(pc.utf8_trim(cells, ' \t"\u00a0'), "\u2212", "-")
@@ -47,7 +56,9 @@ def parse(name: str, cells: Any, kind: Any, place: Callable[[int], str], *, deci
         for pattern, replacement in _TO_ISO.items():
             tidy = pc.replace_substring_regex(tidy, pattern, replacement)
     elif decimal_comma:  # beside decimal commas, 1.234 may be a thousand and more
-        tidy = pc.replace_substring(pc.replace_substring_regex(tidy, r"^(-?[1-9]\d{0,2})\.(\d{3})$", r"\1 \2"), ",", ".")
+        tidy = pc.replace_substring(
+            pc.replace_substring_regex(tidy, r"^(-?[1-9]\d{0,2})\.(\d{3})$", r"\1 \2"), ",", "."
+        )
     if (values := _cast(tidy, kind)) is not None:
         return (values - np.datetime64(0, "ns")) / np.timedelta64(1, "s") if of_day else values
     low, high = 0, len(tidy)  # Arrow does not say which cell failed

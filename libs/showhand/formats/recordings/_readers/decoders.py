@@ -39,7 +39,9 @@ def _as_record(message: Any) -> dict[str, Any]:
     for field in message.DESCRIPTOR.fields:
         value, nested = getattr(message, field.name), field.message_type
         if nested and nested.GetOptions().map_entry:
-            record[field.name] = {key: _as_record(each) if hasattr(each, "DESCRIPTOR") else each for key, each in value.items()}
+            record[field.name] = {
+                key: _as_record(each) if hasattr(each, "DESCRIPTOR") else each for key, each in value.items()
+            }
         elif field.is_repeated:
             record[field.name] = [_as_record(each) if nested else each for each in value]
         elif field.type != field.TYPE_BYTES and (not nested or message.HasField(field.name)):

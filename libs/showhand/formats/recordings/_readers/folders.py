@@ -10,7 +10,11 @@ def inside(root: Path, name: str, index: str) -> Path:
     path = root / name
     target, cache = path.resolve(), (root / index).resolve().parent
     linked = cache.name == "blobs" and target.parent == cache
-    if PurePath(name).is_absolute() or ".." in PurePath(name).parts or not (linked or target.is_relative_to(root.resolve())):
+    if (
+        PurePath(name).is_absolute()
+        or ".." in PurePath(name).parts
+        or not (linked or target.is_relative_to(root.resolve()))
+    ):
         raise InvalidInput(f"{name} lies outside the folder, and is not read")
     if not path.is_file():
         raise InvalidInput(f"{name} is missing")

@@ -48,7 +48,12 @@ def find_header(text: str) -> Header:
             known = sum(plain(cell) in PLAIN for cell in cells)
             fits = delimiter != " " or len(cells) == len(below)  # or any title would be a row of many words
             above_numbers = _numbers(below) > _numbers(cells)
-            score = (fits and (above_numbers or known > 1), known, min(_numbers(below), 2), sum(map(bool, cells)) - _numbers(cells))
+            score = (
+                fits and (above_numbers or known > 1),
+                known,
+                min(_numbers(below), 2),
+                sum(map(bool, cells)) - _numbers(cells),
+            )
             candidates.append((score, delimiter, head, at))
     if not candidates:
         raise InvalidInput("the file is empty")
@@ -72,7 +77,9 @@ def find_header(text: str) -> Header:
     columns = list(zip_longest(*(row for _, row in body), fillvalue=""))
     examples = [next((cell for cell in column if cell.lower() not in MISSING), "") for column in columns]
     every = [cell for column in columns for cell in column]
-    commas = any(map(_DECIMAL_COMMA.fullmatch, every)) or (delimiter == ";" and not any(re.fullmatch(r"-?\d*\.\d+", cell) for cell in every))
+    commas = any(map(_DECIMAL_COMMA.fullmatch, every)) or (
+        delimiter == ";" and not any(re.fullmatch(r"-?\d*\.\d+", cell) for cell in every)
+    )
     return Header([*names], examples + [""] * len(names), line, delimiter, commas, [row for _, row in head[: at + 1]])
 
 

@@ -91,7 +91,10 @@ def _array(values: list[Any]) -> NDArray[Any]:
     if isinstance(first, list):
         width = len(first)
         check_limit("bytes of samples, uncompressed", 8 * len(values) * width)
-        rows = (each if isinstance(each, list) and len(each) == width else [each and f"not {width} values" or None] * width for each in values)
+        rows = (
+            each if isinstance(each, list) and len(each) == width else [each and f"not {width} values" or None] * width
+            for each in values
+        )
         return _array([each for row in rows for each in row]).reshape(len(values), width)
     kinds = set(map(type, values))
     if kinds == {int} and max(map(abs, values)) < 2**63:

@@ -65,7 +65,9 @@ class McapFile:
         for channel in self._channels.values():
             schema = self._schemas.get(channel.schema_id)
             count = counts.get(channel.id, 0) if counts and channel.topic not in topics else None
-            topics[channel.topic] = Topic(schema.name if schema else "", channel.message_encoding, schema.data if schema else b"", count)
+            topics[channel.topic] = Topic(
+                schema.name if schema else "", channel.message_encoding, schema.data if schema else b"", count
+            )
         return Log(topics, self._messages)
 
     def exports(self) -> list[dict[str, Any]]:
@@ -96,4 +98,6 @@ class McapFile:
 
     def _from(self, offset: int) -> Iterator[Any]:
         self._stream.seek(offset)
-        return StreamReader(self._stream, skip_magic=offset > 0, emit_chunks=True, record_size_limit=LIMITS[_BLOCK]).records
+        return StreamReader(
+            self._stream, skip_magic=offset > 0, emit_chunks=True, record_size_limit=LIMITS[_BLOCK]
+        ).records

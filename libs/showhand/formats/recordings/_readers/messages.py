@@ -21,7 +21,9 @@ from showhand.model.errors import InvalidInput
 
 Message = tuple[str, int, bytes]
 """Its topic, when it was received in nanoseconds, and its bytes."""
-_BULKY = re.compile(r"Image|Video|PointCloud|LaserScan|Grid|MarkerArray|SceneUpdate|Audio|CameraInfo|[/.]Log$|Diagnostic")
+_BULKY = re.compile(
+    r"Image|Video|PointCloud|LaserScan|Grid|MarkerArray|SceneUpdate|Audio|CameraInfo|[/.]Log$|Diagnostic"
+)
 _STANDARD = re.compile(r"geometry_msgs/|tf2?_msgs/|sensor_msgs/(msg/)?JointState|foxglove\.")
 _STAMP_PATHS = [
     (f"{stem}.{seconds}", f"{stem}.{nanoseconds}")
@@ -79,7 +81,9 @@ class _Reader:
                     self._notes["types"] = f"the type of {name}, {topic.type}, cannot be read"
 
     def source(self) -> Source:
-        self._survey(islice(self._log.messages(self._decoders), len(self._decoders) * 2 if self._exported else _LOOKED_AT))
+        self._survey(
+            islice(self._log.messages(self._decoders), len(self._decoders) * 2 if self._exported else _LOOKED_AT)
+        )
         for name in self._decoders.keys() - {each.topic for each in self._streams.values()}:
             self._survey(islice(self._log.messages([name]), 10))
         offered = {each.topic for each in self._streams.values() if each.fields}
@@ -87,7 +91,9 @@ class _Reader:
         if not offered:
             raise InvalidInput(f"no topic holds numbers that can be read; it has {brief(left_out) or 'none'}")
         began = min(each.received for each in self._streams.values())
-        about = {"recorded": dates.stamp(datetime.fromtimestamp(began / 1e9, UTC))} if calendar_unit(began) == 1e9 else {}
+        about = (
+            {"recorded": dates.stamp(datetime.fromtimestamp(began / 1e9, UTC))} if calendar_unit(began) == 1e9 else {}
+        )
         fields = [field for name in sorted(self._streams) for field in self._streams[name].fields.values()]
         # Drivers often publish a state twice, and a transport may deliver it late.
         hints = FieldMap(repeats="drop")
@@ -131,7 +137,11 @@ class _Reader:
                 order = sorted(range(len(names)), key=lambda k: [] if self._exported else in_natural_order(names[k]))
                 known = self._joint_sets.setdefault(topic, {})
                 name = known.setdefault(frozenset(names), f"{topic}#{len(known) + 1}" if known else topic)
-                per_joint = {path: each[:, order] for path, each in values.items() if getattr(each, "shape", ())[1:] == (len(names),)}
+                per_joint = {
+                    path: each[:, order]
+                    for path, each in values.items()
+                    if getattr(each, "shape", ())[1:] == (len(names),)
+                }
                 yield name, at, values | per_joint, tuple(names[k] for k in order)
             else:
                 yield topic, at, values, ()
@@ -140,7 +150,11 @@ class _Reader:
         wanted = {
             name: fields
             for name, stream in self._streams.items()
-            if (fields := {path: each for path, each in stream.fields.items() if each.name in numbers or each.name in texts})
+            if (
+                fields := {
+                    path: each for path, each in stream.fields.items() if each.name in numbers or each.name in texts
+                }
+            )
         }
         by_header, strays = self._trusts_headers([self._streams[name] for name in wanted]), Counter[str]()
         for topic, received, data in _batches(self._log.messages({self._streams[name].topic for name in wanted})):
@@ -148,8 +162,13 @@ class _Reader:
             for name, at, values, _ in self._split(topic, data):
                 if name in wanted:
                     stamps = _stamps(values) if by_header and self._streams[name].lag is not None else None
-                    batch = {each.name: _column(each, values.get(path), len(at), each.name in texts) for path, each in wanted[name].items()}
-                    found.setdefault(name, []).append((at, batch | {STAMPS: received[at] if stamps is None else stamps}))
+                    batch = {
+                        each.name: _column(each, values.get(path), len(at), each.name in texts)
+                        for path, each in wanted[name].items()
+                    }
+                    found.setdefault(name, []).append(
+                        (at, batch | {STAMPS: received[at] if stamps is None else stamps})
+                    )
                 elif name not in self._streams and topic in wanted:
                     strays[topic] += len(at)
             for parts in found.values():
@@ -183,7 +202,9 @@ def _batches(messages: Iterator[Message]) -> Iterator[tuple[str, NDArray[np.int6
 def _stamps(values: dict[str, Any]) -> NDArray[np.int64] | None:
     for seconds, nanoseconds in _STAMP_PATHS:
         if seconds in values and nanoseconds in values:
-            return np.asarray(values[seconds][:, 0].astype(np.int64) * 10**9 + values[nanoseconds][:, 0].astype(np.int64))
+            return np.asarray(
+                values[seconds][:, 0].astype(np.int64) * 10**9 + values[nanoseconds][:, 0].astype(np.int64)
+            )
     return None
 
 

@@ -38,7 +38,9 @@ def parquet_source(path: Path) -> Source:
         for top in schema:
             for name, empty in _leaves(top.name, pa.array([], top.type)):
                 listed = hasattr(empty.type, "value_field")
-                if not (kind := _kind(empty.type.value_type if listed else empty.type)) or (listed and kind != "number"):
+                if not (kind := _kind(empty.type.value_type if listed else empty.type)) or (
+                    listed and kind != "number"
+                ):
                     left_out.append(name)
                     continue
                 width, example = 1, ""
@@ -77,7 +79,10 @@ def _check_values(file: Any, top: str) -> None:
     for chunk in map(group.column, range(group.num_columns)):
         if chunk.path_in_schema.startswith(top):
             check_limit("bytes of samples, uncompressed", max(8 * chunk.num_values, chunk.total_uncompressed_size))
-            check_limit("bytes in one block, uncompressed", max(8 * chunk.num_values, chunk.total_uncompressed_size) // max(group.num_rows, 1))
+            check_limit(
+                "bytes in one block, uncompressed",
+                max(8 * chunk.num_values, chunk.total_uncompressed_size) // max(group.num_rows, 1),
+            )
 
 
 def _leaves(name: str, array: Any) -> Iterator[tuple[str, Any]]:

@@ -85,7 +85,9 @@ class Layout:
             self.numbers[path] = (self._take(kind.itemsize * (count or 1), kind.itemsize), kind, count or 1)
 
 
-def decode(types: Types, name: str, messages: Sequence[bytes], *, cdr: bool) -> Iterator[tuple[Indices, dict[str, Any]]]:
+def decode(
+    types: Types, name: str, messages: Sequence[bytes], *, cdr: bool
+) -> Iterator[tuple[Indices, dict[str, Any]]]:
     """For each layout among the messages: which have it, and their values, as (n, count) arrays or shared text."""
     lengths = np.fromiter(map(len, messages), np.intp, len(messages))
     for length in np.unique(lengths):
@@ -97,7 +99,8 @@ def decode(types: Types, name: str, messages: Sequence[bytes], *, cdr: bool) -> 
             same = (rows[:, layout.structure] == rows[0, layout.structure]).all(axis=1)
             own = rows if same.all() else rows[same]
             numbers = {
-                path: own[:, at : at + kind.itemsize * count].view(kind) for path, (at, kind, count) in layout.numbers.items()
+                path: own[:, at : at + kind.itemsize * count].view(kind)
+                for path, (at, kind, count) in layout.numbers.items()
             }
             yield left[same], numbers | layout.texts
             left, rows = left[~same], rows[~same]

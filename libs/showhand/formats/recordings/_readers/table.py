@@ -107,7 +107,9 @@ class _Table:
         if (table := self._parsed(stretch, dict.fromkeys(self._header.names, pa.string()), quoted)) is None:
             for line, row in rows(stretch.text, delimiter):
                 if len(row) != len(self._types):
-                    raise InvalidInput(f"line {stretch.lines_above + line}: expected {len(self._types)} cells, got {len(row)}")
+                    raise InvalidInput(
+                        f"line {stretch.lines_above + line}: expected {len(self._types)} cells, got {len(row)}"
+                    )
             raise InvalidInput(f"line {stretch.lines_above + 1} and on: the rows cannot be told apart")
         table = _without_blank_rows(table)
         comma = self._header.decimal_comma
@@ -123,7 +125,9 @@ class _Table:
                 pyarrow.csv.ParseOptions(
                     delimiter=header.delimiter,
                     newlines_in_values=quoted,
-                    invalid_row_handler=lambda row: "error" if row.text.replace(header.delimiter, "").strip() else "skip",
+                    invalid_row_handler=lambda row: (
+                        "error" if row.text.replace(header.delimiter, "").strip() else "skip"
+                    ),
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=types,

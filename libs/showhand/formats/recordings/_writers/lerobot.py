@@ -64,13 +64,17 @@ def write(root: Path, staged: Sequence[Staged]) -> list[str]:
     write_batches(new(_DATA_PATH.format(chunk_index=0, file_index=0)), batches())
     episodes = [
         {"episode_index": number, "tasks": [texts[number]], "length": end - start}
-        | dict.fromkeys(("data/chunk_index", "data/file_index", "meta/episodes/chunk_index", "meta/episodes/file_index"), 0)
+        | dict.fromkeys(
+            ("data/chunk_index", "data/file_index", "meta/episodes/chunk_index", "meta/episodes/file_index"), 0
+        )
         | {"dataset_from_index": start, "dataset_to_index": end}
         | {f"stats/{name}/{key}": value for name in sorted(own) for key, value in _stats([own[name]]).items()}
         for number, ((start, end), own) in enumerate(zip(pairwise(ends), moments, strict=True))
     ]
     pq.write_table(pa.Table.from_pylist(episodes), new("meta/episodes/chunk-000/file-000.parquet"))
-    by_text = pa.table({"task_index": list(tasks.values()), "task": list(tasks)}, metadata={"pandas": json.dumps(_TASKS_BY_TEXT)})
+    by_text = pa.table(
+        {"task_index": list(tasks.values()), "task": list(tasks)}, metadata={"pandas": json.dumps(_TASKS_BY_TEXT)}
+    )
     pq.write_table(by_text, new("meta/tasks.parquet"))
     stats = {name: _stats([own[name] for own in moments]) for name in sorted(moments[0])}
     new("meta/stats.json").write_text(json.dumps(stats, indent=4))
@@ -149,7 +153,9 @@ class _Moments:
 
     def add(self, values: Any, stride: int) -> None:
         rows = np.ascontiguousarray(values.reshape(len(values), -1).T, dtype=np.float64)
-        self.blocks.append(np.array([np.full(len(rows), len(values)), rows.min(1), rows.max(1), rows.mean(1), rows.var(1)]))
+        self.blocks.append(
+            np.array([np.full(len(rows), len(values)), rows.min(1), rows.max(1), rows.mean(1), rows.var(1)])
+        )
         self.some.append(rows[:, ::stride].copy())
 
 
@@ -158,5 +164,11 @@ def _stats(moments: Sequence[_Moments]) -> dict[str, list[float]]:
     mean = np.average(means, axis=0, weights=counts)
     spread = np.sqrt(np.average(variances + (means - mean) ** 2, axis=0, weights=counts))
     quantiles = np.quantile(np.hstack([some for each in moments for some in each.some]), [*_QUANTILES.values()], axis=1)
-    stats = {"min": lows.min(0), "max": highs.max(0), "mean": mean, "std": spread, "count": counts.sum(0)[:1].astype(int)}
+    stats = {
+        "min": lows.min(0),
+        "max": highs.max(0),
+        "mean": mean,
+        "std": spread,
+        "count": counts.sum(0)[:1].astype(int),
+    }
     return {key: values.tolist() for key, values in (stats | dict(zip(_QUANTILES, quantiles, strict=True))).items()}

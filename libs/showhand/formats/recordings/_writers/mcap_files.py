@@ -29,7 +29,11 @@ _CHANNELS = {
     "orientation": ("/tool_pose", _POSE, _QUAT),
     "gripper": ("/gripper", _JOINTS, ["position"]),
     "joints": ("/joint_states", _JOINTS, ["position"]),
-    "wrench": ("/wrench", "geometry_msgs/msg/WrenchStamped", [f"wrench.{part}.{axis}" for part in ("force", "torque") for axis in "xyz"]),
+    "wrench": (
+        "/wrench",
+        "geometry_msgs/msg/WrenchStamped",
+        [f"wrench.{part}.{axis}" for part in ("force", "torque") for axis in "xyz"],
+    ),
 }
 _LAST_STAMP, _MAX_TOPICS = 2**31 * 10**9, 65_535
 _ROS = get_typestore(Stores.ROS2_HUMBLE)
@@ -66,7 +70,9 @@ class _Publisher:
         self.channel = channel
         self.rows: dict[str, list[int]] = {}
         """The rows of a block that go to each path of the message."""
-        given = {"frame_id": "world", "w": 1.0} | ({"name": names, "position": np.zeros(len(names))} if kind == _JOINTS else {})
+        given = {"frame_id": "world", "w": 1.0} | (
+            {"name": names, "position": np.zeros(len(names))} if kind == _JOINTS else {}
+        )
         self._blank = bytes(_ROS.serialize_cdr(_message(kind, given), kind))
         self._places = Layout(_ROS.fielddefs, kind, self._blank, cdr=True).numbers
 
@@ -119,7 +125,9 @@ def _write_one(log: _Log, staged: Staged, prefix: str) -> None:
         stamps = began + np.round((block[0] - first) * 1e9).astype(np.int64)
         stamps = np.maximum.accumulate(np.maximum(stamps - order, latest + 1)) + order
         latest, numbers = int(stamps[-1]), [each.channel for each in publishers.values()]
-        for stamp, *messages in zip(stamps.tolist(), *(each.messages(block, stamps) for each in publishers.values()), strict=True):
+        for stamp, *messages in zip(
+            stamps.tolist(), *(each.messages(block, stamps) for each in publishers.values()), strict=True
+        ):
             if marks and marks[-1][0] <= stamp:
                 add_marks(stamp)
             for number, message in zip(numbers, messages):  # noqa: B905, since a keyword here costs a tenth of the time

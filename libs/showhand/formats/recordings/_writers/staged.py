@@ -53,7 +53,9 @@ def stage(demonstrations: Iterable[Demonstration | DemonstrationStream]) -> list
         stream = each.streamed() if isinstance(each, Demonstration) else each
         first = stream.head.trajectory
         if len(set(first.joint_names)) < len(first.joint_names):
-            raise InvalidInput(f"{stream.head.name}: two of its joints have one name, so no column could tell them apart")
+            raise InvalidInput(
+                f"{stream.head.name}: two of its joints have one name, so no column could tell them apart"
+            )
         slots = list(columns_of(first))
         spool = Spool(scratch, len(slots))
         for part in (chunk for part in stream.parts() for chunk in part.chunks()):

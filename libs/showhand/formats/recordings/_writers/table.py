@@ -31,7 +31,10 @@ def write(path: Path, staged: Sequence[Staged]) -> list[str]:
     names = [_plain(slot) if is_plain else _explicit(slot) for slot in slots]
     marked = any(each.head.marks or len(each.slots) == 1 for each in staged)
     names = ["demonstration"] * (len(staged) > 1) + names + ["event", "event_time"] * marked
-    header, quoting = io.StringIO(), csv.QUOTE_MINIMAL if is_plain or not re.search("[;\t|]", "".join(names)) else csv.QUOTE_ALL
+    header, quoting = (
+        io.StringIO(),
+        csv.QUOTE_MINIMAL if is_plain or not re.search("[;\t|]", "".join(names)) else csv.QUOTE_ALL,
+    )
     csv.writer(header, delimiter=delimiter, quoting=quoting).writerow(names)  # type: ignore[arg-type]
 
     def printed(columns: list[Any]) -> Any:
