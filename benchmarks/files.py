@@ -35,7 +35,9 @@ def long_take(samples: int) -> DemonstrationStream:
 
     def part(start: int) -> Trajectory:
         times = np.arange(start, min(start + _PART, samples)) / RATE
-        waves = np.sin(np.outer(times, np.linspace(0.1, 1, 20))) + np.random.default_rng(start).normal(0, 1e-4, (len(times), 20))
+        waves = np.sin(np.outer(times, np.linspace(0.1, 1, 20))) + np.random.default_rng(start).normal(
+            0, 1e-4, (len(times), 20)
+        )
         names = tuple(f"joint{number}" for number in range(1, 8))
         quats = quaternions.from_rotvec(waves[:, 3:6])
         return Trajectory(times, waves[:, :3], quats, 0.04 + 0.03 * waves[:, 6], waves[:, 7:14], names, waves[:, 14:])
@@ -96,9 +98,17 @@ def against_peers(folder: Path, samples: int) -> Iterator[Figure]:
         (folder / "again.csv").unlink()
 
     races: list[tuple[str, Callable[[], object], Callable[[], object]]] = [
-        ("reading CSV, against numpy.loadtxt", reading("CSV"), lambda: np.loadtxt(folder / "take.csv", delimiter=",", skiprows=1)),
+        (
+            "reading CSV, against numpy.loadtxt",
+            reading("CSV"),
+            lambda: np.loadtxt(folder / "take.csv", delimiter=",", skiprows=1),
+        ),
         ("writing CSV, against numpy.savetxt", writing, lambda: np.savetxt(folder / "peer.csv", rows, "%.17g", ",")),
-        ("reading Parquet, against pyarrow", reading("Parquet"), lambda: np.column_stack(pq.read_table(folder / "take.parquet").columns)),
+        (
+            "reading Parquet, against pyarrow",
+            reading("Parquet"),
+            lambda: np.column_stack(pq.read_table(folder / "take.parquet").columns),
+        ),
         ("reading MCAP, against rosbags", reading("MCAP"), lambda: _read_with_rosbags(folder / "take.mcap")),
     ]
     for name, ours, peer in races:
@@ -121,7 +131,10 @@ def _read_with_rosbags(path: Path) -> list[Any]:
     values: dict[str, Callable[[Any], Any]] = {
         "/joint_states": lambda message: message.position,
         "/gripper": lambda message: message.position,
-        "/tool_pose": lambda message: [*xyz(message.pose.position, message.pose.orientation), message.pose.orientation.w],
+        "/tool_pose": lambda message: [
+            *xyz(message.pose.position, message.pose.orientation),
+            message.pose.orientation.w,
+        ],
         "/wrench": lambda message: xyz(message.wrench.force, message.wrench.torque),
         "/showhand/time": lambda message: message.data,
     }

@@ -1,6 +1,8 @@
 """`import` and `export`."""
 
+import os
 import shlex
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -46,6 +48,7 @@ def import_(
     """Store recordings from files. Each takes its file's name, and one bad file stores none."""
     from showhand.formats.recordings import FieldMap, Report, read_recordings
 
+    _settle_libraries()
     field_map = FieldMap(arm=arm).over(FieldMap.parse(mapping or []))
     if save_map and (not inspect or paths[1:]):
         raise InvalidInput("--save-map goes with --inspect and one file")
@@ -136,6 +139,7 @@ def export(
     from showhand.formats.recordings import check_target, write_recordings
     from showhand.model.labels import Labels
 
+    _settle_libraries()
     *ids, path = names
     labels = Labels(task, robot, teacher, tuple(tags or ()))
     if bool(ids) == bool(everything or labels != Labels() or since or until):
@@ -152,3 +156,10 @@ def export(
         note(line)
     of = f" of {written.demonstrations:,} demonstrations" * (written.demonstrations > 1)
     emit(as_json, {"path": path, **vars(written)}, [f"wrote {written.samples:,} samples{of} to {path}"])
+
+
+def _settle_libraries() -> None:
+    # Arrow's own allocator keeps tens of megabytes for each thread. It reads this when it is first imported.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # What they warn of in a faulty file is refused in one line of our own.
+    warnings.simplefilter("ignore")

@@ -163,7 +163,11 @@ def _remarks(source: Source, chosen: Channels, alignment: Alignment, topics: int
         notes["topics"] += f", at the times of {alignment.base.topic}" * (topics > 1)
     if alignment.trimmed:
         notes["trimmed"] = f"left out {counted(alignment.trimmed, 'sample')} at the ends, where another topic is silent"
-    if not chosen.keys() & {"position", "joints"} and (found := candidates("position", source.columns)):
+    if (
+        source.exported is None
+        and not chosen.keys() & {"position", "joints"}
+        and (found := candidates("position", source.columns))
+    ):
         likely = [spec_of(each.columns) for each in found if each.fit < Fit.POSSIBLE] or list(source.hints.objects)
         notes["pose"] = f"no tool position; --map position=NAME names it{', such as ' * bool(likely)}{brief(likely)}"
     return notes

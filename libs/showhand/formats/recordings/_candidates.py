@@ -33,7 +33,7 @@ def _set(text: str) -> frozenset[str]:
 
 
 _OF_THE_ARM = _set(
-    "robot robot0 arm obs observation observations state states data samples frames steps points trajectory field "
+    "robot robot0 arm obs observation observations state states data samples frames steps points trajectory trajectories field "
     "demos demonstrations episodes current actual measured recorded"
 )
 _OF_THE_TOOL = _OF_THE_ARM | _set("ee eef tcp tool end effector endpoint cartesian cart pose poses")
@@ -53,7 +53,7 @@ SOMETHING_ELSE = _set(
 """Words of names that are no measurement of where something is."""
 _OTHER_THINGS = _set("object objects marker tag camera odom amcl imu tf base initialpose")
 _NUMBERED_JOINT = re.compile(r"(.*joint_?a?|(?:.*_)?j_?|q_?)\d{1,3}(_pos|_position|_angle)?|.+_joint")
-_AXIS = re.compile(r"[pqftm]?[xyz]|q?w|\d+")
+_AXIS = re.compile(r"[pqftm]?[xyz]|q?w|roll|pitch|yaw|\d+")
 _NO_JOINT = _set("x y z w qx qy qz qw rx ry rz axis pad motor state ee eef tcp pose quat torque force")
 Group = dict[str, Column]
 """Columns whose names differ only in the axis or the number at their end, by that."""
@@ -127,16 +127,18 @@ def _poses(key: str, _: Sequence[Column], groups: dict[tuple[str, ...], Group]) 
         turning = bool(_NAMING["orientation"].intersection(stem)) or ("w" in group and bool(stem))
         if key == "position":
             spellings = [] if turning else [AXES[key], ("px", "py", "pz")]
+            spellings += [("tx", "ty", "tz")] * ("qw" in group and "fx" not in group)  # a translation, not a torque
         else:
             spellings = [AXES[key], tuple("xyzw")] if turning and "w" in group else [AXES[key]]
         for axes in spellings:
             found = [group.get(axis) for axis in axes]
             if all(found) or (any(found) and not stem) or (key == "position" and all(found[:2])):
                 yield Candidate(_fit(key, stem, first, named=True), found)
-        if len(numbered) == 7 and {"pose", "poses"}.intersection(stem):
-            yield Candidate(
-                _fit(key, stem, first, named=True), [*(numbered[:3] if key == "position" else numbered[3:])]
-            )
+        if len(numbered) in (6, 7) and {"pose", "poses"}.intersection(stem):
+            fit = max(_fit(key, stem, first, named=True), Fit.PLAIN if len(numbered) == 7 else Fit.LIKELY)
+            yield Candidate(fit, [*(numbered[:3] if key == "position" else numbered[3:])])
+        elif key == "orientation" and all(found := [group.get(axis) for axis in ("roll", "pitch", "yaw")]):
+            yield Candidate(max(_fit(key, stem, first, named=True), Fit.LIKELY), found)
         elif len(numbered) == len(AXES[key]) or (numbered and stem == (key,)):
             yield Candidate(_fit(key, stem, first), [*numbered])
 
@@ -148,7 +150,7 @@ def _wrenches(key: str, _: Sequence[Column], groups: dict[tuple[str, ...], Group
     for stem, group in groups.items():
         first = next(iter(group.values()))
         if any(found := [group.get(axis) or group.get(axis.replace("t", "m")) for axis in AXES[key]]):
-            if any(found[:3]) or "tx" in group:
+            if any(found[:3]):
                 yield Candidate(_fit(key, stem, first, named=True), found)
         elif len(numbered := _numbered(group)) == 6 and {"wrench", "wrenches", "ft", "force"}.intersection(stem):
             yield Candidate(_fit(key, stem, first), [*numbered])

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
+from os.path import commonprefix
 
 from showhand.formats.recordings._candidates import SOMETHING_ELSE, Fit, candidates
 from showhand.formats.recordings._field_map import NONE, OBJECT, Doubt, FieldMap
@@ -28,7 +30,7 @@ def choose(source: Source, field_map: FieldMap) -> Channels:
     chosen |= {key: [] if spec == NONE else mapped(source, key, spec) for key, spec in specs.items()}
     if source.exported is None:
         for key in (key for key in KEYS if key not in chosen):
-            chosen[key] = _recognised(key, unused(source, chosen), chosen)
+            chosen[key] = _recognised(source, key, unused(source, chosen), chosen)
         if "gripper" not in specs and not chosen["gripper"]:
             _take_fingers(source, chosen, "joints" in specs)
         chosen = _objects(unused(source, chosen)) | chosen
@@ -43,7 +45,18 @@ def unused(source: Source, chosen: Channels) -> list[Column]:
     return [column for column in source.columns if column not in taken]
 
 
-def _recognised(key: str, columns: list[Column], chosen: Channels) -> list[Column | None]:
+def shortest_spec(source: Source, key: str, columns: list[Column | None]) -> str:
+    """The columns' topic, or the stem that their names share, if that names just them."""
+    stem = re.sub(r"[._ /][^._ /]*$", "", commonprefix([each.field.name for each in columns if each]))
+    topic = next(each.field.topic for each in columns if each)
+    with suppress(InvalidInput):
+        for spec in (topic, stem) if "+" in spec_of(columns) else ():
+            if spec and mapped(source, key, spec) == columns:
+                return spec
+    return spec_of(columns)
+
+
+def _recognised(source: Source, key: str, columns: list[Column], chosen: Channels) -> list[Column | None]:
     topic = next((each.field.topic for each in chosen.get("position", []) if each), "") if key == "orientation" else ""
     found = [
         each for each in candidates(key, [c for c in columns if c.field.topic == topic]) if each.fit < Fit.POSSIBLE
@@ -52,7 +65,7 @@ def _recognised(key: str, columns: list[Column], chosen: Channels) -> list[Colum
         found = [each for each in candidates(key, columns) if each.fit <= Fit.TYPED]
     best = [each.columns for each in found if each.fit == found[0].fit]
     if best[1:]:
-        options = [spec_of(each) for each in best]
+        options = [shortest_spec(source, key, each) for each in best]
         raise Doubt(f"{len(best)} fields may hold the {key}", key, options)
     return best[0] if best else []
 
@@ -111,15 +124,18 @@ def mapped(source: Source, key: str, spec: str) -> list[Column | None]:
 
 def _named(source: Source, part: str) -> Sequence[Column | None]:
     """A field, a labelled column, a slice of a field, or all that match a pattern."""
-    for same in (str, words):
-        owners = [each for each in source.fields if same(each.name) == same(part) and not _is_slice(part, same)]
-        if found := owners[0].columns if owners else []:
-            if owners[1:]:
-                raise InvalidInput(f"{owners[0].name!r} and {owners[1].name!r} name the same thing; give one exactly")
-            return found
+    owners = [each for each in source.fields if each.name == part]
+    if not owners and not re.search(r"[*?]|]$", part):
+        owners = [each for each in source.fields if words(each.name) == words(part)]
+    if owners[1:]:
+        raise InvalidInput(f"{owners[0].name!r} and {owners[1].name!r} name the same thing; give one exactly")
+    if owners:
+        return owners[0].columns
     if (match := re.fullmatch(r"(.+?)\[(.+)\]", part)) and (whole := [*filter(None, _named(source, match[1]))]):
         return _sliced(whole, match[2], part)
-    labelled = [each for each in source.columns if each.label and fnmatchcase(each.label.lower(), part.lower())]
+    labelled = [
+        each for each in source.columns if each.label and fnmatchcase(split_unit(each.label)[0].lower(), part.lower())
+    ]
     if labelled:  # of a joint's position, velocity and effort, or a state and an action, the measured one
         measured = [each for each in labelled if not SOMETHING_ELSE.intersection(words(each.field.name))]
         return measured or labelled
@@ -127,12 +143,10 @@ def _named(source: Source, part: str) -> Sequence[Column | None]:
     return ending[0].columns if len(ending) == 1 and "*" not in part else []
 
 
-def _is_slice(part: str, same: object) -> bool:
-    return same is words and (part.endswith("]") or "*" in part)
-
-
 def _sliced(columns: list[Column], inside: str, part: str) -> list[Column]:
-    if labelled := [each for each in columns if each.label == inside or fnmatchcase(each.label, inside)]:
+    if labelled := [
+        each for each in columns if each.label and (each.label == inside or fnmatchcase(each.label, inside))
+    ]:
         return labelled
     if not (match := re.fullmatch(r"(-?\d{1,9})?(:?)(-?\d{1,9})?", inside.replace(" ", ""))):
         if len(columns) == 1:  # a unit, spelt otherwise than in the file
@@ -150,6 +164,9 @@ def _beneath(source: Source, key: str, part: str) -> Sequence[Column | None]:
     start = words(part)
     columns = [each for each in source.columns if start and words(each.field.name)[: len(start)] == start]
     columns = [each for each in columns if each.field.topic == part] or columns
+    columns = columns or [
+        each for each in source.columns if start and words(each.field.name)[-len(start) - 1 : -1] == start
+    ]
     closest = [each for each in columns if len(words(each.field.name)) == len(start) + 1]
     found: list[Column | None] = []
     for channel in ("position", "orientation") if key.startswith(OBJECT) else (key,):

@@ -19,6 +19,7 @@ CHOICES = {
     "time_unit": ("s", "ms", "us", "ns"),
     "angle_unit": ("rad", "deg"),
     "gripper_high": ("open", "closed"),
+    "date_order": ("dmy", "mdy"),
     "stamps": ("header", "received"),
     "missing": ("refuse", "drop"),
     "repeats": ("refuse", "drop"),
@@ -53,6 +54,7 @@ class FieldMap:
     angle_unit: str | None = None
     gripper_high: str | None = None
     """What the larger gripper reading means."""
+    date_order: str | None = None
     stamps: str | None = None
     missing: str | None = None
     repeats: str | None = None
@@ -142,4 +144,6 @@ class Doubt(InvalidInput):
         advice = " or ".join(
             f"--map {pair}" if re.fullmatch(r"[\w=+./-]+", pair) else f"--map '{pair}'" for pair in shown
         )
-        super().__init__(f"{cause}{'' if cause.endswith(',') else ';'} add {advice}{' or the like' if self.options[6:] else ''}")
+        super().__init__(
+            f"{cause}{'' if cause.endswith(',') else ';'} add {advice}{' or the like' if self.options[6:] else ''}"
+        )

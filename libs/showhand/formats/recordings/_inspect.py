@@ -1,11 +1,9 @@
 """What a file holds, and a mapping for it. Unlike an import, this may infer, and says where it did."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,7 @@ import numpy as np
 
 from showhand.formats.recordings._assemble import assemble
 from showhand.formats.recordings._candidates import Fit, candidates
-from showhand.formats.recordings._channels import MOTION, choose, mapped, unused
+from showhand.formats.recordings._channels import MOTION, choose, shortest_spec, unused
 from showhand.formats.recordings._field_map import OBJECT, Doubt, FieldMap
 from showhand.formats.recordings._read import NO_MAP, blaming, format_of, sources, stem_of
 from showhand.formats.recordings._source import STAMPS, Batch, Channels, Column, Source, brief, spec_of
@@ -98,7 +96,7 @@ def _propose(found: Inspection, source: Source, values: dict[Column, Array], ste
             ):
                 raise guess
             specs = (
-                f"{key}={_shortest(source, key, columns)}"
+                f"{key}={shortest_spec(source, key, columns)}"
                 for key, columns in chosen.items()
                 if key in ("time", "marks", "demonstration", *MOTION)
                 and None not in columns
@@ -125,15 +123,6 @@ def _propose(found: Inspection, source: Source, values: dict[Column, Array], ste
             for left_out, notes in recordings[:1]:
                 found.left_out, found.notes = list(left_out), list(notes.values())
             break
-
-
-def _shortest(source: Source, key: str, columns: list[Column | None]) -> str:
-    """The stem that the columns' names share, if that names just them."""
-    stem = re.sub(r"[._ /][^._ /]*$", "", commonprefix([each.field.name for each in columns if each]))
-    with suppress(InvalidInput):
-        if "+" in spec_of(columns) and stem and mapped(source, key, stem) == columns:
-            return stem
-    return spec_of(columns)
 
 
 def _guesses(source: Source, chosen: Channels, values: dict[Column, Array]) -> Iterator[Doubt]:

@@ -11,7 +11,8 @@ LIMITS = {
     "columns": 10_000,
     "arrays": 2_000_000,
     "bytes of samples, uncompressed": 8_000_000_000,
-    "bytes in a file that is read whole": 2_000_000_000,
+    "bytes of JSON": 1_000_000_000,
+    "bytes in a MATLAB file before v7.3, uncompressed": 2_000_000_000,
     "bytes in one block, uncompressed": 256_000_000,
 }
 

@@ -47,7 +47,7 @@ class MarkLog:
             if times is not None and timed[at]:
                 self._timed += _from_cells(name, as_text(times[at]))
             elif name.strip() and np.isfinite(clock[at]):
-                self._at_samples.append((float(clock[at]), from_cell(name.strip())))
+                self._at_samples.append((float(clock[at]), from_cell(name.strip().replace("\u00a0", " "))))
             check_limit("marks in a demonstration", len(self._timed) + len(self._at_samples))
 
     def marks(self, first: float, per_second: float) -> tuple[Mark, ...]:

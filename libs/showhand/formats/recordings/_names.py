@@ -56,7 +56,7 @@ _SPELLINGS = {
     for spelling in spellings.split()
 }
 _ENDINGS = "|".join([*_SPELLINGS, *_SPELLINGS.values(), "nm?"])
-_WITH_UNIT = re.compile(rf"(.+?)(?:\s*[(\[]([^()\[\]]*)[)\]]|[ _/]+({_ENDINGS}))", re.I | re.S)
+_WITH_UNIT = re.compile(rf"(.+?)(?: ?[(\[]([^()\[\]]*)[)\]]|[ _/]+({_ENDINGS}))", re.I | re.S)
 
 
 @lru_cache(maxsize=4096)

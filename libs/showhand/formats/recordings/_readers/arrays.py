@@ -13,7 +13,6 @@ from showhand.formats.recordings._field_map import NONE, FieldMap
 from showhand.formats.recordings._limits import check_limit
 from showhand.formats.recordings._names import SINGLE, in_natural_order, words
 from showhand.formats.recordings._source import BATCH_VALUES, Batch, Field, Kind, Source, at_index, brief
-from showhand.model.errors import InvalidInput
 
 Index = tuple[int | slice, ...]
 _ALL = slice(None)
@@ -77,16 +76,19 @@ def array_sources(
     if max(map(_longest, groups.values()), default=0) * 2 > _longest(shared) and not _has_time(shared, groups):
         check_limit("demonstrations in a file", len(groups))
         for key in sorted(groups, key=in_natural_order):
-            yield _source(shared | groups[key], key, place)
+            yield _source(shared | groups[key], key, place, field_map)
     elif (stack := _stack(arrays, field_map, stacked_last)) is not None:
         axis, count = stack
         check_limit("demonstrations in a file", count)
         for number in range(count):
             yield _source(
-                {name: _layer(array, axis, count, number) for name, array in arrays.items()}, str(number), place
+                {name: _layer(array, axis, count, number) for name, array in arrays.items()},
+                str(number),
+                place,
+                field_map,
             )
     else:
-        yield _source(arrays, "", place)
+        yield _source(arrays, "", place, field_map)
 
 
 def _longest(arrays: Mapping[str, Lazy]) -> int:
@@ -124,7 +126,7 @@ def _layer(array: Lazy, axis: int, count: int, number: int) -> Lazy:
     return array.at(axis, number) if len(array.shape) > 1 and array.shape[axis] == count else array
 
 
-def _source(arrays: Mapping[str, Lazy], key: str, place: Callable[[int], str]) -> Source:
+def _source(arrays: Mapping[str, Lazy], key: str, place: Callable[[int], str], field_map: FieldMap) -> Source:
     flat = {name: _squeezed(array) for name, array in arrays.items()}
     usable = {
         name: each
@@ -153,10 +155,7 @@ def _source(arrays: Mapping[str, Lazy], key: str, place: Callable[[int], str]) -
             batch = {
                 name: each.get((slice(start, start + size), _ALL)[: len(each.shape)]) for name, each in wanted.items()
             }
-            yield batch | {
-                name: _numbers(name, batch[name], wanted[name], lambda at, start=start: place(start + at))
-                for name in numbers
-            }  # type: ignore[misc]
+            yield batch | {name: _numbers(name, batch[name], wanted[name], start, place, field_map) for name in numbers}
 
     pickled = [name for name, each in arrays.items() if each.dtype.hasobject]
     notes = {"pickled": f"pickled objects are never loaded: {brief(pickled)}"} if pickled else {}
@@ -181,12 +180,14 @@ def _kind(array: Lazy) -> Kind:
     return cells.kind_of(_example(array))
 
 
-def _numbers(name: str, values: NDArray[Any], array: Lazy, place: Callable[[int], str]) -> NDArray[Any]:
+def _numbers(
+    name: str, values: NDArray[Any], array: Lazy, start: int, place: Callable[[int], str], field_map: FieldMap
+) -> NDArray[Any]:
     if values.dtype.kind not in "US":
         return values / np.timedelta64(1, "s") if values.dtype.kind == "m" else values
     from showhand.formats.recordings._readers import cells
 
     kind, width = cells.type_of(_example(array)), values[0].size
-    return cells.parse(name, values.astype(str).ravel().tolist(), kind, lambda at: place(at // width)).reshape(
-        values.shape
-    )
+    return cells.parse(
+        name, values.astype(str).ravel().tolist(), kind, lambda at: place(start + at // width), field_map
+    ).reshape(values.shape)

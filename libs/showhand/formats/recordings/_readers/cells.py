@@ -9,16 +9,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from showhand.formats.recordings._field_map import Doubt, FieldMap
 from showhand.formats.recordings._source import Kind
 from showhand.model.errors import InvalidInput
 
-MISSING = ["", "na", "n/a", "#n/a", "null", "none", "nan", "-"]
+MISSING = ["", "na", "n/a", "#n/a", "null", "none", "nan", "-", "#div/0!", "#value!", "#num!", "#ref!"]
 NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[-+\d.,:/eETZ ]*(?: ?UTC)?")
-_DATE = re.compile(r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d\.\d\d\.\d{4})[T ](.*)")
+_DATE = re.compile(r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?[./]\d\d?[./]\d{4})[T ](.*)")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,]\d+)?")
 _TO_ISO = {
     r"^(\d{4})/(\d\d)/": r"\1-\2-",
-    r"^(\d\d)\.(\d\d)\.(\d{4})": r"\3-\2-\1",
+    r"^(\d\d?)\.(\d\d?)\.(\d{4})": r"\3-\2-\1",
+    r"^(\d{4})-(\d)-": r"\1-0\2-",
+    r"-(\d) ": r"-0\1 ",
     r" ?UTC$": "Z",
     r" ([-+]\d\d:?\d\d)$": r"\1",
     r" (\d):": r" 0\1:",
@@ -42,7 +45,7 @@ def type_of(cell: str) -> Any:
 
 
 def parse(
-    name: str, cells: Any, kind: Any, place: Callable[[int], str], *, decimal_comma: bool = False
+    name: str, cells: Any, kind: Any, place: Callable[[int], str], field_map: FieldMap, *, decimal_comma: bool = False
 ) -> NDArray[Any]:
     """`cells` are a list or an Arrow array of text, and `kind` comes from `type_of`."""
     cells = pa.array(cells, pa.string()) if isinstance(cells, list) else cells
@@ -53,6 +56,7 @@ def parse(
     if of_day := pa.types.is_time(kind):
         tidy, kind = pc.binary_join_element_wise("1970-01-01", tidy, " "), pa.timestamp("ns")
     if pa.types.is_timestamp(kind):
+        tidy = _with_day_first(name, tidy, place, field_map)
         for pattern, replacement in _TO_ISO.items():
             tidy = pc.replace_substring_regex(tidy, pattern, replacement)
     elif decimal_comma:  # beside decimal commas, 1.234 may be a thousand and more
@@ -66,11 +70,22 @@ def parse(
         middle = (low + high) // 2
         low, high = (low, middle) if _cast(tidy[low:middle], kind) is None else (middle, high)
     cell = cells[low].as_py()[:40]
-    advice = "; use one decimal mark and no thousands separators" if re.search(r"\d[,. ']\d", cell) else ""
+    advice = "; use one decimal mark and no thousands separators" if re.search(r"\d[,.\s']\d{3}", cell) else ""
     if re.search(r"\d:\d\d|\d/\d", cell):
         advice = "; write times in seconds, or like 2024-05-31T10:00:00.250"
     expected = "a date-time like the first" if pa.types.is_timestamp(kind) else "a number"
     raise InvalidInput(f"{place(low)}: {name}: expected {expected}, got {cell!r}{advice}")
+
+
+def _with_day_first(name: str, cells: Any, place: Callable[[int], str], field_map: FieldMap) -> Any:
+    """13/05/2024 and 5/13/2024 both as 13.5.2024."""
+    slashed, order = r"^(\d\d?)/(\d\d?)/(\d{4})", field_map.date_order
+    if (at := pc.index(pc.match_substring_regex(cells, slashed), True).as_py()) < 0:
+        return cells
+    first, second, _ = (cell := cells[at].as_py()).split("/", 2)
+    if not (order := order or ("dmy" if int(first) > 12 else "mdy" if int(second) > 12 else "")):
+        raise Doubt(f"{place(at)}: {name}: {cell[:40]!r} may give the day or the month first", "date_order")
+    return pc.replace_substring_regex(cells, slashed, r"\1.\2.\3" if order == "dmy" else r"\2.\1.\3")
 
 
 def _cast(cells: Any, kind: Any) -> NDArray[Any] | None:

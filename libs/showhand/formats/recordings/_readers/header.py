@@ -88,6 +88,7 @@ def _first_rows(text: str, delimiter: str) -> list[Row]:
     head: list[Row] = []
     try:
         for line, cells in islice(rows(text, delimiter), _SEARCHED_ROWS):
+            cells = cells[1:] if delimiter == " " and cells[0] in ("#", "%") else cells
             if head and _are_units(cells) and not _numbers(head[-1][1]):
                 named = zip_longest(head.pop()[1], (cell.strip("[]()-") for cell in cells), fillvalue="")
                 cells = [f"{name} [{unit}]" if unit else name for name, unit in named]

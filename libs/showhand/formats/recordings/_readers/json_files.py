@@ -20,7 +20,7 @@ _WIDEST_SAMPLE = 64
 
 
 def read_json(path: Path, field_map: FieldMap) -> Iterator[Source]:
-    check_limit("bytes in a file that is read whole", path.stat().st_size)
+    check_limit("bytes of JSON", path.stat().st_size)
     arrays = {name: Lazy.of(values) for name, values in _arrays("", _parsed(path.read_text(encoding="utf-8-sig")))}
     yield from array_sources(arrays, field_map, place=_sample)
 

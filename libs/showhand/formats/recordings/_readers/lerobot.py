@@ -48,7 +48,7 @@ def read_lerobot(root: Path, field_map: FieldMap) -> Iterator[Source]:
             by_file.setdefault(_data_path(info, episode), {})[key] = about
     description = text(f"meta/{_about.KEY}.json") if (root / f"meta/{_about.KEY}.json").exists() else ""
     for name, abouts in by_file.items():
-        source = _source(parquet_source(member(name)), name, info["features"], abouts)
+        source = _source(parquet_source(member(name), field_map), name, info["features"], abouts)
         yield replace(source, **_about.exported_table(description, source.columns)) if description else source
 
 

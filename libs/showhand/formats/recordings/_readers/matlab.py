@@ -43,14 +43,13 @@ def _collected(found: Named) -> dict[str, Lazy]:
 
 def _check_inflated_size(path: Path) -> None:
     """Each variable begins with its size, so a few bytes of it tell what SciPy would inflate."""
-    check_limit("bytes in a file that is read whole", path.stat().st_size)
     with path.open("rb") as file:
         order, total = {b"IM": "<", b"MI": ">"}.get(file.read(_HEADER)[-2:]), 0
         while order and len(tag := file.read(8)) == 8:
             (kind, size), start = struct.unpack(f"{order}II", tag), file.tell()
             inner = zlib.decompressobj().decompress(file.read(min(size, 4096)), 8) if kind == _COMPRESSED else tag
             total += struct.unpack(f"{order}II", inner)[1]
-            check_limit("bytes in a file that is read whole", total)
+            check_limit("bytes in a MATLAB file before v7.3, uncompressed", total)
             file.seek(start + size)
 
 

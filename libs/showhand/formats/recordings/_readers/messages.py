@@ -95,7 +95,7 @@ class _Reader:
             {"recorded": dates.stamp(datetime.fromtimestamp(began / 1e9, UTC))} if calendar_unit(began) == 1e9 else {}
         )
         fields = [field for name in sorted(self._streams) for field in self._streams[name].fields.values()]
-        # Drivers often publish a state twice, and a transport may deliver it late.
+        # Drivers often publish a state twice.
         hints = FieldMap(repeats="drop")
         return Source(fields, self._read, hints=hints, left_out=left_out, notes=self._notes, about=lambda _: about)
 
@@ -105,7 +105,7 @@ class _Reader:
                 if name in self._streams:
                     continue
                 stamps, kind = _stamps(values), self._log.topics[topic]
-                sound = stamps is not None and stamps[0] > 0 and (len(stamps) < 10 or stamps[-1] != stamps[0])
+                sound = stamps is not None and _are_sound(stamps)
                 fields = {
                     path: Field(
                         f"{name}.{path}",
@@ -206,6 +206,13 @@ def _stamps(values: dict[str, Any]) -> NDArray[np.int64] | None:
                 values[seconds][:, 0].astype(np.int64) * 10**9 + values[nanoseconds][:, 0].astype(np.int64)
             )
     return None
+
+
+def _are_sound(stamps: NDArray[np.int64]) -> bool:
+    """A clock may begin at zero, but a publisher that never sets the stamp stays there."""
+    if not stamps[0]:
+        return len(stamps) > 1 and bool(0 < stamps[1] < _SAME_CLOCK)
+    return len(stamps) < 10 or bool(stamps[-1] != stamps[0])
 
 
 def _column(field: Field, value: Any, count: int, as_text: bool) -> NDArray[Any]:

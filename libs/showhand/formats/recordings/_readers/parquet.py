@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from showhand.formats.recordings import _about
 from showhand.formats.recordings._field_map import FieldMap
 from showhand.formats.recordings._limits import check_limit
+from showhand.formats.recordings._readers import cells
 from showhand.formats.recordings._source import BATCH_VALUES, Batch, Field, Kind, Source
 from showhand.model.errors import InvalidInput
 
 
-def read_parquet(path: Path, _: FieldMap) -> Iterator[Source]:
-    source = parquet_source(path)
+def read_parquet(path: Path, field_map: FieldMap) -> Iterator[Source]:
+    source = parquet_source(path, field_map)
     if description := (pq.read_schema(path).metadata or {}).get(_about.KEY.encode()):
         source = replace(source, **_about.exported_table(description, source.columns))
     yield source
@@ -28,7 +29,7 @@ def opened(path: Path) -> Any:
     return pq.ParquetFile(path, buffer_size=2**18, pre_buffer=False, page_checksum_verification=True)
 
 
-def parquet_source(path: Path) -> Source:
+def parquet_source(path: Path, field_map: FieldMap) -> Source:
     fields, left_out, tops = [], [], {}
     with opened(path) as file:
         check_limit("columns", file.metadata.num_columns)
@@ -48,13 +49,17 @@ def parquet_source(path: Path) -> Source:
                     _check_values(file, top.name)
                     first = dict(_leaves(top.name, next(file.iter_batches(1, columns=[top.name]))[top.name]))[name][0]
                     width, example = (len(first) if first.is_valid else 0, "") if listed else (1, first.as_py() or "")
-                if example:
-                    from showhand.formats.recordings._readers import cells
-
-                    kind = cells.kind_of(example)
                 if width:
-                    fields.append(Field(name, width, kind=kind, samples=samples))
+                    fields.append(Field(name, width, kind=cells.kind_of(example) if example else kind, samples=samples))
                     tops[name] = (top.name, width, example)
+
+    def values(name: str, array: Any, start: int, as_number: bool) -> NDArray[Any]:
+        _, width, example = tops[name]
+        if as_number and _kind(array.type) == "text":
+            return cells.parse(
+                name, array.cast(pa.string()), cells.type_of(example), lambda at: _row(start + at), field_map
+            )
+        return _values(name, array, width, start)
 
     def read(numbers: Collection[str], texts: Collection[str]) -> Iterator[Batch]:
         wanted, start = [*numbers, *texts], 0
@@ -63,7 +68,7 @@ def parquet_source(path: Path) -> Source:
         with opened(path) as file:
             for rows in file.iter_batches(size, columns=columns, use_threads=False):
                 leaves = dict(leaf for top in columns for leaf in _leaves(top, rows[top]))
-                yield {name: _values(name, leaves[name], *tops[name][1:], start, name in texts) for name in wanted}
+                yield {name: values(name, leaves[name], start, name in numbers) for name in wanted}
                 start += len(rows)
 
     return Source(fields, read, _row, left_out=left_out)
@@ -103,22 +108,18 @@ def _kind(of: Any) -> Kind | None:
     return "number" if any(test(of) for test in numeric) else None
 
 
-def _values(name: str, array: Any, width: int, example: str, start: int, as_text: bool) -> NDArray[Any]:
+def _values(name: str, array: Any, width: int, start: int) -> NDArray[Any]:
     if hasattr(array.type, "value_field"):
         lengths = array.value_lengths().to_numpy(zero_copy_only=False)
         if (wrong := (lengths != width) & (lengths > 0)).any():
             at = int(wrong.argmax())
             raise InvalidInput(f"{_row(start + at)}: {name}: expected {width} values, got {lengths[at]:g}")
-        flat = _values(name, array.flatten(), 1, "", start, False).reshape(-1, width)
+        flat = _values(name, array.flatten(), 1, start).reshape(-1, width)
         if len(flat) == len(array):
             return flat
         values = np.full((len(array), width), np.nan)
         values[lengths > 0] = flat
         return values
-    if _kind(array.type) == "text" and not as_text:
-        from showhand.formats.recordings._readers import cells
-
-        return cells.parse(name, array.cast(pa.string()), cells.type_of(example), lambda at: _row(start + at))
     if pa.types.is_decimal(array.type) or pa.types.is_boolean(array.type):
         array = array.cast(pa.float64())
     plain: NDArray[Any] = array.to_numpy(zero_copy_only=False)

@@ -33,11 +33,11 @@ class _Stretch:
     text: str
 
 
-def read_table(path: Path, _: FieldMap) -> Iterator[Source]:
+def read_table(path: Path, field_map: FieldMap) -> Iterator[Source]:
     check_limit("bytes of samples, uncompressed", path.stat().st_size)
     with _opened(path) as file:
         header = qualisys.with_names(find_header(_checked(file.read(SEARCHED_CHARACTERS))))
-    table = _Table(path, header)
+    table = _Table(path, header, field_map)
     fields = [Field(name, kind=cells.kind_of(cell)) for name, cell in zip(header.names, header.examples, strict=False)]
     yield qualisys.described(Source(fields, table.read, table.place), header)
 
@@ -54,8 +54,8 @@ def _checked(text: str) -> str:
 
 
 class _Table:
-    def __init__(self, path: Path, header: Header) -> None:
-        self._path, self._header = path, header
+    def __init__(self, path: Path, header: Header, field_map: FieldMap) -> None:
+        self._path, self._header, self._map = path, header, field_map
         self._types = dict(zip(header.names, map(cells.type_of, header.examples), strict=False))
         self._read: list[tuple[int, int, _Stretch]] = []
         """The index of each stretch's first sample, and how many it has."""
@@ -113,7 +113,9 @@ class _Table:
             raise InvalidInput(f"line {stretch.lines_above + 1} and on: the rows cannot be told apart")
         table = _without_blank_rows(table)
         comma = self._header.decimal_comma
-        parsed = {name: cells.parse(name, table[name], types[name], place, decimal_comma=comma) for name in numbers}
+        parsed = {
+            name: cells.parse(name, table[name], types[name], place, self._map, decimal_comma=comma) for name in numbers
+        }
         return parsed | {name: table[name].to_numpy() for name in texts}
 
     def _parsed(self, stretch: _Stretch, types: dict[str, Any], quoted: bool) -> Any:
