@@ -5,10 +5,9 @@ import timeit
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from scipy.io import loadmat
 
 from benchmarks.figures import SHARED_DATA, Figure
-from showhand.model import quaternions
+from showhand.formats.recordings import FieldMap, read_recording, read_recordings
 from showhand.model.arrays import minimum_jerk
 from showhand.model.trajectory import Trajectory
 from showhand.segmentation import segment
@@ -22,25 +21,23 @@ PEELING_RATE = 100.0
 
 def hand_pick_place() -> Iterator[Labelled]:
     for path in sorted((SHARED_DATA / "hand_pick_place").glob("*.tsv")):
-        names, *rows = (line.rstrip().split("\t") for line in path.read_text().splitlines()[10:])
-        columns = [names.index(name) for name in ("Frame", "Hand top X", "Hand top Y", "Hand top Z")]
-        table = np.array([[row[column].replace("null", "nan") for column in columns] for row in rows], dtype=float)
-        table = table[np.isfinite(table).all(axis=1)]
-        first, last = table[[0, -1], 0]
+        # Frames count sixtieths of a second exactly, and the labels count frames.
+        hand = read_recording(
+            path, FieldMap.parse(["time=Frame,time_unit=s,position=Hand top,missing=drop"])
+        ).trajectory
+        first, last = hand.times[[0, -1]]
         labels = json.loads(path.with_name(f"{path.stem}_manually_segmented.json").read_text())
         frames = sorted({label[end] for label in labels for end in ("start index", "end index")})
         boundaries = [(frame - first) / 60 for frame in frames if first < frame < last]
-        yield Trajectory(table[:, 0] / 60, positions=table[:, 1:] / 1000), boundaries
+        yield Trajectory(hand.times / 60, positions=hand.positions), boundaries
 
 
 def peeling() -> Iterator[Labelled]:
     """The first arm, which holds the peeler."""
-    arrays = loadmat(SHARED_DATA / "peeling_grating" / "proc-data-noObj.mat")
-    for channels, states in zip(arrays["Data_noObj"].flat, arrays["True_states_noObj"].flat, strict=True):
-        rows = channels.T
-        times = np.arange(len(rows)) / PEELING_RATE
-        arm = Trajectory(times, rows[:, :3], quaternions.normalized(rows[:, 3:7]), wrench=rows[:, 7:13])
-        yield arm, times[1:][np.diff(states.ravel()) != 0].tolist()
+    channels = "position=Data_noObj[0:3],orientation=Data_noObj[3:7],wrench=Data_noObj[7:13],marks=True_states_noObj"
+    field_map = FieldMap.parse([channels, f"quat_order=xyzw,rate={PEELING_RATE}"])
+    for each in read_recordings(SHARED_DATA / "peeling_grating" / "proc-data-noObj.mat", field_map):
+        yield each.trajectory, [mark.time for mark in each.demonstration.marks[1:]]
 
 
 def matches(cuts: Sequence[float], boundaries: Sequence[float], tolerance: float) -> int:

@@ -104,28 +104,19 @@ def chain_for(arm: str, joint_names: Sequence[str], tip: str = "") -> tuple[Chai
 
 
 def _tip(arm: str, ways: dict[str, list[Element]], joint_names: Sequence[str], by_name: bool) -> str:
+    """The farthest link that is fixed to the last joint of an arm. Fingers are no part of an arm."""
     rigid = {link: way for link, way in ways.items() if all(each.get("type") in (*_TURNING, "fixed") for each in way)}
-    moved = {link: _turning(way) for link, way in rigid.items() if not any("finger" in name for name in _turning(way))}
-    longest = max(moved.values(), key=len, default=())
-    fitting = [
-        link
-        for link, names in moved.items()
-        if (set(names) <= set(joint_names) if by_name else len(names) == len(joint_names))
-        if names and not any(len(other) > len(names) and other[: len(names)] == names for other in moved.values())
-    ]
-    if not fitting:
+    moved = {link: _turning(way) for link, way in rigid.items() if "finger" not in " ".join(_turning(way))}
+    arms = {names for names in moved.values() if names} - {names[:-1] for names in moved.values()}
+    fitting = [each for each in arms if (set(each) <= set(joint_names) if by_name else len(each) == len(joint_names))]
+    longest = max(arms, key=len, default=())
+    if not (fitting := [each for each in fitting if 2 * len(each) > len(longest)]):  # and not, say, a head
         raise InvalidInput(
-            f"{arm} has the turning joints {', '.join(longest) or '(none before a sliding one)'}, but the recording has "
-            f"{', '.join(joint_names[:20])}; choose with --map joints=NAMES or --map tool_link=LINK"
+            f"{arm} has the turning joints {', '.join(longest) or '(none before a sliding one)'}, but the recording "
+            f"has {', '.join(joint_names[:20])}; choose with --map joints=NAMES or --map tool_link=LINK"
         )
-    reach = {link: (len(moved[link]), len(ways[link])) for link in fitting}
-    most = max(reach.values())
-    tips = [
-        link
-        for link in fitting
-        if reach[link] == most
-        or (reach[link][0] == most[0] and moved[link] != moved[max(reach, key=reach.__getitem__)])
-    ]
+    depth = {names: max(len(ways[link]) for link in moved if moved[link] == names) for names in fitting}
+    tips = [link for link, names in moved.items() if len(ways[link]) == depth.get(names)]
     if tips[1:]:
         raise InvalidInput(f"{arm}: the tool may be {' or '.join(tips[:6])}; add --map tool_link=LINK")
     return tips[0]

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import groupby, islice
-from typing import Any
 
 import numpy as np
 
@@ -15,12 +13,11 @@ from showhand.formats.recordings._candidates import Fit, candidates
 from showhand.formats.recordings._channels import MOTION, TEXTS, choose, unused
 from showhand.formats.recordings._convert import Conversion
 from showhand.formats.recordings._faults import Checker, counted
-from showhand.formats.recordings._field_map import NONE, OBJECT, Doubt, FieldMap
+from showhand.formats.recordings._field_map import OBJECT, Doubt, FieldMap
 from showhand.formats.recordings._gather import Take, gather
 from showhand.formats.recordings._names import AXES
 from showhand.formats.recordings._source import Channels, Column, Source, brief, spec_of
 from showhand.formats.recordings._tool_poses import posing
-from showhand.model import dates
 from showhand.model.demonstration import Demonstration, DemonstrationStream
 from showhand.model.errors import InvalidInput
 from showhand.model.labels import MAX_CHARACTERS
@@ -69,7 +66,8 @@ def assemble(source: Source, given: FieldMap, stem: str) -> Iterator[Recording]:
             try:
                 yield _recording(source, take, chosen, field_map, stem, left_out, several=len(takes) > 1)
             except InvalidInput as error:
-                error.args = (f"demonstration {take.key}: {error}",) if take.key else error.args
+                if take.key and not (isinstance(error, Doubt) and error.key in ("quat_order", "angles")):
+                    error.args = (f"demonstration {take.key}: {error}",)
                 raise
 
 
@@ -77,84 +75,62 @@ def _recording(
     source: Source, take: Take, every: Channels, field_map: FieldMap, stem: str, left_out: list[str], *, several: bool
 ) -> Recording:
     about, notes, exported = dict(source.about(take.key)), dict(source.notes), source.exported is not None
-    chosen, empty = _present(take, every, about, several)
-    checkers = [Checker(track, chosen, field_map, source.place) for track in take.tracks.values() if track.rows]
-    checkers = checkers or [Checker(track, chosen, field_map, source.place) for track in take.tracks.values()]
+    chosen = _present(take, every, about.pop("joint_names", None), about.pop("objects", None), several=several)
+    empty = [f"{spec_of(every[key])} (empty)" for key in every if key not in (*chosen, *TEXTS) and not several]
+    measured = [track for track in take.tracks.values() if track.rows] or list(take.tracks.values())
+    checkers = [Checker(track, chosen, field_map, source.place) for track in measured]
     tracks = {checker.track.topic: checker.run() for checker in checkers}
     alignment = Alignment(tracks, chosen)
-    base, time, first = alignment.base, chosen.get("time", [None])[0], (take.origin or 0) + alignment.first
-    events_only, carried = not chosen.keys() - {"time"}, 1.0
-    if base.topic:
-        per_second, carried = 1e9, units.UNITS["time_unit"][field_map.time_unit or "s"]
-    elif time and not exported:
-        per_second = units.per_second(
-            time, field_map, first, 0 if events_only else base.step, base.spool.samples, notes
-        )
-    else:
-        per_second = 1.0 if time else field_map.rate or 1.0
-    dated = bool(time and "date" in time.field.kind) or units.calendar_unit(first) == per_second
-    if dated and not exported:
-        about["recorded"] = _date(first / per_second, local=bool(time and time.field.kind == "local date"))
-    zero = alignment.first if take.origin or base.topic or (dated and per_second != 1) else 0.0
-
-    conversion = Conversion(tracks, chosen, field_map, per_second, exported=exported)
-    wants_pose = "position" not in chosen and (not exported or bool(field_map.arm))
-    posed = posing(conversion.joint_names, field_map, has_pose=not wants_pose)
+    clock = units.clock_of(chosen, alignment, take.origin or 0, field_map, exported=exported)
+    conversion = Conversion(tracks, chosen, field_map, clock, exported=exported)
+    keeps_pose = "position" in chosen or (exported and not field_map.arm)
+    posed = posing(conversion.joint_names, field_map, keeps_pose=keeps_pose)
 
     def parts() -> Iterator[Trajectory]:
-        return posed.apply(conversion.parts(alignment, zero, carried))
+        return posed.apply(conversion.parts(alignment))
 
-    for checker in () if events_only else checkers:
-        if "orientation" in conversion.untouched:
-            checker.flips.count = 0
-        notes |= checker.notes(per_second)
-    notes |= _remarks(source, chosen, alignment, len(tracks)) | ({"pose": posed.note} if posed.note else {})
-    name = f"{stem}_{take.key}" if take.key.isdecimal() or (take.key and source.key) else take.key or stem
-    arm = (field_map.arm != NONE and field_map.arm and posed.arm) or about.get("arm", posed.arm)
-    about = {"name": name[:MAX_CHARACTERS], **about, "arm": arm}
-    if not exported or "marks" not in about:
-        stated = [
-            replace(mark, time=max(0.0, mark.time - alignment.first / per_second)) for mark in about.get("marks", ())
-        ]
-        about["marks"] = (*stated, *take.marks.marks(alignment.first, per_second))
+    if chosen.keys() - {"time"}:  # in a log of events, repeats and gaps are the rule
+        for checker in checkers:
+            notes |= checker.notes(clock.per_second, flips="orientation" not in conversion.untouched)
+    notes |= _remarks(source, chosen, alignment, len(tracks))
+    notes |= {kind: text for kind, text in (("seconds", clock.note), ("pose", posed.note)) if text}
+    if not exported:
+        began = alignment.first / clock.per_second
+        titled = (replace(mark, time=max(0.0, mark.time - began)) for mark in about.get("marks", ()))
+        about["marks"] = (*titled, *take.marks.marks(alignment.first, clock.per_second))
+        about["recorded"] = clock.recorded or about.get("recorded", "")
+    about["arm"] = posed.arm if field_map.arm and posed.arm else about.get("arm", posed.arm)
+    numbered = take.key.isdecimal() or source.key
+    about.setdefault("name", (f"{stem}_{take.key}" if numbered else take.key or stem)[:MAX_CHARACTERS])
     head = Demonstration(trajectory=next(parts()), **about)
     return Recording(DemonstrationStream(head, lambda: islice(parts(), 1, None)), (*left_out, *empty), notes)
 
 
-def _present(take: Take, every: Channels, about: dict[str, Any], several: bool) -> tuple[Channels, list[str]]:
-    """The channels that this demonstration has, where a file has columns for others too, and those left empty."""
+def _present(
+    take: Take, every: Channels, joint_names: list[str] | None, objects: list[str] | None, *, several: bool
+) -> Channels:
+    """The channels that this demonstration has, since a table has the columns of all. An export names them."""
 
     def filled(column: Column | None) -> bool:
         track = take.tracks.get(column.field.topic) if column else None
         return bool(column and track and not np.isnan(track.spool.low[track.rows[column]]))
 
+    def never_seen(key: str) -> bool:
+        return key.startswith(OBJECT) and (not several if objects is None else key.removeprefix(OBJECT) in objects)
+
     chosen = {key: columns for key, columns in every.items() if key not in TEXTS}
-    joint_names, objects = about.pop("joint_names", None), about.pop("objects", None)
-    joints = [each for each in chosen.get("joints", []) if each and (filled(each) or not several)]
-    if joint_names and sorted(joint_names) == sorted(each.label for each in joints):
-        joints.sort(key=lambda each: joint_names.index(each.label))
-    if joints:
+    if joints := [each for each in chosen.get("joints", []) if each and (filled(each) or not several)]:
+        if joint_names and sorted(joint_names) == sorted(each.label for each in joints):
+            joints.sort(key=lambda each: joint_names.index(each.label))
         chosen["joints"] = [*joints]
-    empty = [key for key, columns in chosen.items() if key != "time" and not any(map(filled, columns))]
-    followed = [
-        key
-        for key in empty
-        if key.startswith(OBJECT) and (key[len(OBJECT) :] in objects if objects is not None else not several)
-    ]
-    kept = {key: columns for key, columns in chosen.items() if key not in empty or key in followed}
-    if empty and not kept.keys() - {"time"} and not several:
-        return chosen, []  # to be refused, with the row
-    return kept, [f"{spec_of(chosen[key])} (empty)" for key in chosen if key not in kept and not several]
-
-
-def _date(seconds: float, *, local: bool) -> str:
-    moment = datetime(1970, 1, 1) + timedelta(seconds=seconds)
-    return dates.stamp(moment if local else moment.replace(tzinfo=UTC))
+    kept = {key: each for key, each in chosen.items() if key == "time" or any(map(filled, each)) or never_seen(key)}
+    # If nothing is left, the empty cells stay, to be refused with their row.
+    return kept if several or kept.keys() - {"time"} else chosen
 
 
 def _remarks(source: Source, chosen: Channels, alignment: Alignment, topics: int) -> dict[str, str]:
     notes = {}
-    for key in AXES.keys() & chosen.keys():
+    for key in (key for key in AXES if key in chosen):
         if absent := [axis for axis, column in zip(AXES[key], chosen[key], strict=False) if not column]:
             notes[key] = f"the {key} has no {', '.join(absent)}, taken as 0"
     if alignment.base.topic and source.exported is None:

@@ -33,8 +33,8 @@ def _set(text: str) -> frozenset[str]:
 
 
 _OF_THE_ARM = _set(
-    "robot robot0 arm obs observation observations state states data samples frames steps points trajectory trajectories field "
-    "demos demonstrations episodes current actual measured recorded"
+    "robot robot0 arm obs observation observations state states data samples frames steps points trajectory "
+    "trajectories field demos demonstrations episodes current actual measured recorded"
 )
 _OF_THE_TOOL = _OF_THE_ARM | _set("ee eef tcp tool end effector endpoint cartesian cart pose poses")
 _MEASURES = _set("position positions pos qpos angle angles width opening")

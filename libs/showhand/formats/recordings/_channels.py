@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from os.path import commonprefix
 
 from showhand.formats.recordings._candidates import SOMETHING_ELSE, Fit, candidates
 from showhand.formats.recordings._field_map import NONE, OBJECT, Doubt, FieldMap
@@ -47,10 +46,10 @@ def unused(source: Source, chosen: Channels) -> list[Column]:
 
 def shortest_spec(source: Source, key: str, columns: list[Column | None]) -> str:
     """The columns' topic, or the stem that their names share, if that names just them."""
-    stem = re.sub(r"[._ /][^._ /]*$", "", commonprefix([each.field.name for each in columns if each]))
-    topic = next(each.field.topic for each in columns if each)
+    first = next(each.field for each in columns if each)
+    stem = re.sub(r"[._ /][^._ /]*$", "", first.name)
     with suppress(InvalidInput):
-        for spec in (topic, stem) if "+" in spec_of(columns) else ():
+        for spec in (first.topic, stem) if "+" in spec_of(columns) else ():
             if spec and mapped(source, key, spec) == columns:
                 return spec
     return spec_of(columns)

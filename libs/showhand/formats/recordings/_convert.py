@@ -24,9 +24,9 @@ class Conversion:
     """Settles every unit and convention when it is made, so that converting raises no doubt halfway."""
 
     def __init__(
-        self, tracks: dict[str, Track], chosen: Channels, field_map: FieldMap, per_second: float, *, exported: bool
+        self, tracks: dict[str, Track], chosen: Channels, field_map: FieldMap, clock: units.Clock, *, exported: bool
     ) -> None:
-        self._tracks, self._chosen, self._map, self._per_second = tracks, chosen, field_map, per_second
+        self._tracks, self._chosen, self._map, self._clock = tracks, chosen, field_map, clock
         self._scales: dict[str, Array] = {}
         self._orders: dict[str, list[int]] = {}
         self.untouched: set[str] = set()
@@ -54,8 +54,7 @@ class Conversion:
         if fingers := [each for each in chosen.get("gripper", []) if each]:
             self._settle_gripper(fingers)
 
-    def parts(self, alignment: Alignment, zero: float, time_scale: float) -> Iterator[Trajectory]:
-        """`zero` is the clock's reading at time 0. `time_scale` is that of a time that a topic carries as a value."""
+    def parts(self, alignment: Alignment) -> Iterator[Trajectory]:
         last_seen: dict[str, Array] = {}
         for clock, blocks in alignment:
             values: dict[str, Any] = {}
@@ -71,8 +70,9 @@ class Conversion:
                     values[key] = _gap(block) if self._mirror is None else self._mirror - _gap(block)
                 elif key != "time":
                     values["positions" if key == "position" else key] = block.T
-            carried = "time" in blocks and alignment.base.topic
-            times = blocks["time"][0] / time_scale if carried else (clock - zero) / self._per_second
+            times = (clock - self._clock.zero) / self._clock.per_second
+            if "time" in blocks and alignment.base.topic:  # a value in the messages stands in for their stamps
+                times = blocks["time"][0] / UNITS["time_unit"][self._map.time_unit or "s"]
             yield Trajectory(times, joint_names=self.joint_names, objects=objects, **values)
 
     def _range(self, column: Column) -> Array:
@@ -86,7 +86,9 @@ class Conversion:
         """Times and values from all over the recording, of those columns that share the first one's topic."""
         track = self._tracks[columns[0].field.topic]
         block = track.spool.thinned(_LOOKED_AT)
-        return block[CLOCK] / self._per_second, block[[track.rows[each] for each in columns if each in track.rows]]
+        return block[CLOCK] / self._clock.per_second, block[
+            [track.rows[each] for each in columns if each in track.rows]
+        ]
 
     def _settle_gripper(self, fingers: list[Column]) -> None:
         scale = UNITS["length_unit"].get(units.unit_of(fingers[0]), 1.0)

@@ -66,14 +66,14 @@ class Checker:
             raise InvalidInput(f"{self.place(self.dropped['missing'].index)}: no sample from here on is complete")
         return replace(self.track, spool=spool, step=step)
 
-    def notes(self, per_second: float) -> Iterator[tuple[str, str]]:
+    def notes(self, per_second: float, *, flips: bool) -> Iterator[tuple[str, str]]:
         for key, tally in self.dropped.items():
             if tally.count:
                 yield key, f"dropped {counted(tally.count, 'sample')} {_DROPPED[key]}, from {self.place(tally.index)}"
         if self.gaps.count:
             longest = f"{self.gaps.size / per_second:.3g} s before {self.place(self.gaps.index)}"
             yield "gaps", f"kept {counted(self.gaps.count, 'gap')} in time, the longest {longest}"
-        if self.flips.count:
+        if flips and self.flips.count:
             yield (
                 "flips",
                 f"removed {counted(self.flips.count, 'quaternion sign flip')}, from {self.place(self.flips.index)}",
@@ -107,7 +107,7 @@ class Checker:
 
     def _complete(self, block: Array) -> Array:
         finite = np.isfinite(block)[list(self._needed)]
-        if (bad := ~finite.all(axis=0)).any():
+        if (bad := ~np.asarray(finite.all(axis=0))).any():
             name = list(self._needed.values())[finite[:, bad.argmax()].argmin()]
             self._drop("missing", bad, block, f"{name} is empty or not finite")
             block = block[:, ~bad]

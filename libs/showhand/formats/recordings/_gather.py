@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -56,8 +57,8 @@ def gather(source: Source, chosen: Channels, *, events_only: bool) -> list[Take]
     topic_of = {each.name: each.topic for each in source.fields}
     takes: dict[str, Take] = {}
     scratch, read = Scratch(), dict.fromkeys(by_topic, 0)
-    as_numbers = {each.field.name for each in numbers}
-    for batch in source.read(as_numbers, {each.field.name for each in texts.values()} - as_numbers):
+    as_numbers = dict.fromkeys(each.field.name for each in numbers)
+    for batch in source.read(as_numbers, sorted({each.field.name for each in texts.values()} - as_numbers.keys())):
         name = next(name for name in batch if name != STAMPS)
         topic, size = topic_of[name], len(batch[name])
         rows, start = by_topic[topic], read[topic]
@@ -115,7 +116,7 @@ def _split(source: Source, keys: NDArray[Any] | None, start: int) -> Iterator[tu
         return
     edges = [0, *(np.flatnonzero(keys[1:] != keys[:-1]) + 1).tolist(), len(keys)]
     runs: dict[str, list[slice]] = {}
-    for first, end in zip(edges, edges[1:], strict=False):
+    for first, end in pairwise(edges):
         if not (key := as_text(keys[first]).strip()):
             raise InvalidInput(f"{source.place(start + first)}: the demonstration is not named; fill it in")
         runs.setdefault(from_cell(key), []).append(slice(first, end))

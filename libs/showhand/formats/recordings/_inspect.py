@@ -84,45 +84,33 @@ def _propose(found: Inspection, source: Source, values: dict[Column, Array], ste
     assumed = NO_MAP  # stands in for what is undecided, so that the doubts behind it come to light
     settled: set[str] = set()
     while True:
+        trial = found.mapping.over(assumed)
         try:
-            chosen = choose(source, found.mapping.over(assumed).over(source.hints))
-            if guess := next(
-                (
-                    each
-                    for each in _guesses(source, chosen, values)
-                    if each.key not in settled and not getattr(found.mapping, each.key)
-                ),
-                None,
-            ):
-                raise guess
-            specs = (
-                f"{key}={shortest_spec(source, key, columns)}"
-                for key, columns in chosen.items()
-                if key in ("time", "marks", "demonstration", *MOTION)
-                and None not in columns
-                and not getattr(assumed, key)
-            )
-            shown = FieldMap.of(() if source.exported else specs)
-            recordings = [(each.left_out, each.notes) for each in assemble(source, found.mapping.over(assumed), stem)]
-        except Doubt as doubt:
-            if doubt.key in settled:
-                found.undecided.append(str(doubt))
-                break
-            settled.add(doubt.key)
-            if doubt.guess:
-                found.mapping = FieldMap.of([f"{doubt.key}={doubt.guess}"]).over(found.mapping)
-                found.inferred.append(f"{doubt.key}={doubt.guess}: {doubt.cause}")
-            else:
-                found.undecided.append(str(doubt))
-                assumed = FieldMap.of([f"{doubt.key}={30 if doubt.key == 'rate' else doubt.options[0]}"]).over(assumed)
+            chosen = choose(source, trial.over(source.hints))
+            for guess in _guesses(source, chosen, values):
+                if guess.key not in settled and not getattr(trial, guess.key):
+                    raise guess
+            recordings = [(each.left_out, each.notes) for each in assemble(source, trial, stem)]
+            break
         except InvalidInput as error:
-            found.undecided.append(str(error))
-            break
-        else:
-            found.mapping, found.demonstrations = found.mapping.over(shown), len(recordings)
-            for left_out, notes in recordings[:1]:
-                found.left_out, found.notes = list(left_out), list(notes.values())
-            break
+            if not isinstance(error, Doubt) or error.key in settled:
+                found.undecided.append(str(error))
+                return
+            settled.add(error.key)
+            if error.guess:
+                found.mapping = FieldMap.of([f"{error.key}={error.guess}"]).over(found.mapping)
+                found.inferred.append(f"{error.key}={error.guess}: {error.cause.split(';')[0]}")
+            else:
+                found.undecided.append(str(error))
+                assumed = FieldMap.of([f"{error.key}={30 if error.key == 'rate' else error.options[0]}"]).over(assumed)
+    keys = [key for key in ("demonstration", "time", *MOTION, "marks") if key in chosen and not getattr(trial, key)]
+    specs = (f"{key}={shortest_spec(source, key, chosen[key])}" for key in keys if None not in chosen[key])
+    found.mapping, found.demonstrations = (
+        found.mapping.over(FieldMap.of(() if source.exported else specs)),
+        len(recordings),
+    )
+    for left_out, notes in recordings[:1]:
+        found.left_out, found.notes = list(left_out), list(notes.values())
 
 
 def _guesses(source: Source, chosen: Channels, values: dict[Column, Array]) -> Iterator[Doubt]:

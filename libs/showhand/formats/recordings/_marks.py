@@ -39,9 +39,7 @@ class MarkLog:
     def add(self, clock: Array, names: NDArray[Any], times: NDArray[Any] | None) -> None:
         changes = np.r_[as_text(names[0]) != self._last, names[1:] != names[:-1]]
         self._last = as_text(names[-1])
-        timed = (
-            np.zeros(len(names), dtype=bool) if times is None else (times == times) & (times != "") & (times != None)
-        )  # noqa: E711
+        timed = np.zeros(len(names), dtype=bool) if times is None else ~np.isin(times.astype(str), ("", "nan", "None"))
         for at in np.flatnonzero(changes | timed | self._every_row):
             name = as_text(names[at])
             if times is not None and timed[at]:

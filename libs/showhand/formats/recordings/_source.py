@@ -43,17 +43,20 @@ class Field:
         return [Column(self, index, self.name if self.width == 1 else "") for index in range(self.width)]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     """One value a sample."""
 
     field: Field
     index: int
-    label: str = field(compare=False)
+    label: str
     """Its own name, if it has one."""
 
     def __str__(self) -> str:
         return spec_of([self])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Column) and (self.field.name, self.index) == (other.field.name, other.index)
 
     def __hash__(self) -> int:
         return hash((self.field.name, self.index))

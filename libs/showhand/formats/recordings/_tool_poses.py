@@ -20,13 +20,13 @@ class Posing:
     apply: Callable[[Iterator[Trajectory]], Iterator[Trajectory]] = iter
 
 
-def posing(joint_names: tuple[str, ...], field_map: FieldMap, *, has_pose: bool) -> Posing:
+def posing(joint_names: tuple[str, ...], field_map: FieldMap, *, keeps_pose: bool) -> Posing:
     """By the arm that is named, or else the one whose joints these unmistakably are."""
     if field_map.arm == NONE:
         return Posing("", "")
     arm = field_map.arm or chains.profile_with(joint_names)
     name = arm and chains.load_robot(arm).get("name", Path(arm).stem)
-    if has_pose or not joint_names:
+    if keeps_pose or not joint_names:
         return Posing(name, "")
     if not arm:
         return Posing("", "joints but no tool pose; --arm PROFILE or --arm FILE.urdf computes one")

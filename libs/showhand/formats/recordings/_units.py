@@ -1,12 +1,17 @@
 """Units and conventions: stated by the mapping, the names or the format, or else safe to assume, or else a `Doubt`."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from fractions import Fraction
 
 import numpy as np
 
+from showhand.formats.recordings._align import Alignment
 from showhand.formats.recordings._field_map import Doubt, FieldMap
 from showhand.formats.recordings._names import UNITS, plain, split_unit
-from showhand.formats.recordings._source import Column, spec_of
+from showhand.formats.recordings._source import Channels, Column, spec_of
+from showhand.model import dates
 from showhand.model.arrays import Array
 from showhand.model.errors import InvalidInput
 from showhand.model.grasps import closed_samples
@@ -50,19 +55,38 @@ def calendar_unit(stamp: float) -> float | None:
     return next((each for each in UNITS["time_unit"].values() if _CALENDAR[0] < stamp / each < _CALENDAR[1]), None)
 
 
-def per_second(
-    column: Column, field_map: FieldMap, first: float, step: float, samples: int, notes: dict[str, str]
-) -> float:
-    if "date" in column.field.kind:
-        return 1e9
-    if scale := _stated(column, "time_unit", field_map) or calendar_unit(first):
-        return scale
-    if step >= 2 or (step >= 1 and samples > _FEW_SAMPLES):
-        guess = "ms" if step < 500 else "us" if step < 500_000 else "ns"
-        raise Doubt(f"{column} rises by {step:g} a sample, which may not be seconds", "time_unit", guess=guess)
-    if step >= 1:
-        notes["seconds"] = f"{column} rises by {step:g} a sample, and was read as seconds; --map time_unit changes that"
-    return 1.0
+@dataclass(frozen=True)
+class Clock:
+    """How the readings of a source's clock become seconds."""
+
+    per_second: float
+    zero: float = 0.0
+    """Its reading at time 0."""
+    recorded: str = ""
+    note: str = ""
+
+
+def clock_of(chosen: Channels, alignment: Alignment, origin: int, field_map: FieldMap, *, exported: bool) -> Clock:
+    """`origin` has been taken from the readings. Seconds keep their own zero; dates and stamps begin at 0."""
+    column, base, first, note = chosen.get("time", [None])[0], alignment.base, origin + alignment.first, ""
+    if base.topic or (column and "date" in column.field.kind):
+        scale = 1e9
+    elif not column or exported:
+        return Clock(1.0 if column else field_map.rate or 1.0)
+    elif not (scale := _stated(column, "time_unit", field_map) or calendar_unit(first) or 0):
+        scale, cause = 1.0, f"{column} rises by {base.step:g} a sample"
+        if base.step >= 1 and chosen.keys() - {"time"}:  # events, unlike samples, may be minutes apart
+            if base.step >= 2 or base.spool.samples > _FEW_SAMPLES:
+                guess = "ms" if base.step < 500 else "us" if base.step < 500_000 else "ns"
+                raise Doubt(f"{cause}, which may not be seconds", "time_unit", guess=guess)
+            note = f"{cause}, and was read as seconds; --map time_unit changes that"
+    kind, recorded = column.field.kind if column else "", ""
+    if "date" in kind or calendar_unit(first) == scale:
+        moment = datetime(1970, 1, 1) + timedelta(
+            microseconds=round((origin + Fraction(alignment.first)) * 10**6 / int(scale))
+        )
+        recorded = dates.stamp(moment if kind == "local date" else moment.replace(tzinfo=UTC))
+    return Clock(scale, alignment.first if origin or base.topic or (recorded and scale != 1) else 0.0, recorded, note)
 
 
 def xyzw_order(columns: Columns, field_map: FieldMap, *, listed: bool = False) -> list[int]:

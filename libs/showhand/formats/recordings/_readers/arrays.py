@@ -19,7 +19,8 @@ _ALL = slice(None)
 _WIDEST = 256
 """An array with more values a sample is taken for a picture or a scan."""
 _NUMBERED = re.compile(
-    r"(?:^|(?<=[./]))(?:(?:demo|demonstration|episode|ep|traj|trajectory|trial|take|run)[-_ ]?(\d+)(?:[./_]|$)|(\d+)(?:[./]|$))",
+    r"(?:^|(?<=[./]))(?:(?:demo|demonstration|episode|ep|traj|trajectory|trial|take|run)[-_ ]?(\d+)(?:[./_]|$)"
+    r"|(\d+)(?:[./]|$))",
     re.I,
 )
 

@@ -28,14 +28,14 @@ def decoder(encoding: str, type_name: str, definition: bytes) -> Decoder | None:
         from google.protobuf import descriptor_pb2, message_factory
 
         files = descriptor_pb2.FileDescriptorSet.FromString(definition).file
-        parse = message_factory.GetMessages(list(files))[type_name].FromString  # type: ignore[no-untyped-call]
+        parse = message_factory.GetMessages(list(files))[type_name].FromString
         return lambda messages: _grouped(_as_record(parse(each)) for each in messages)
     return None
 
 
 def _as_record(message: Any) -> dict[str, Any]:
     """With the zeros that protobuf leaves unwritten."""
-    record = {}
+    record: dict[str, Any] = {}
     for field in message.DESCRIPTOR.fields:
         value, nested = getattr(message, field.name), field.message_type
         if nested and nested.GetOptions().map_entry:

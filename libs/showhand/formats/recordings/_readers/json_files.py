@@ -92,7 +92,7 @@ def _array(values: list[Any]) -> NDArray[Any]:
         width = len(first)
         check_limit("bytes of samples, uncompressed", 8 * len(values) * width)
         rows = (
-            each if isinstance(each, list) and len(each) == width else [each and f"not {width} values" or None] * width
+            each if isinstance(each, list) and len(each) == width else [f"not {width} values" if each else None] * width
             for each in values
         )
         return _array([each for row in rows for each in row]).reshape(len(values), width)

@@ -84,7 +84,7 @@ class _Reader:
         self._survey(
             islice(self._log.messages(self._decoders), len(self._decoders) * 2 if self._exported else _LOOKED_AT)
         )
-        for name in self._decoders.keys() - {each.topic for each in self._streams.values()}:
+        for name in sorted(self._decoders.keys() - {each.topic for each in self._streams.values()}):
             self._survey(islice(self._log.messages([name]), 10))
         offered = {each.topic for each in self._streams.values() if each.fields}
         left_out = [f"{name} ({topic.type})" for name, topic in self._log.topics.items() if name not in offered]

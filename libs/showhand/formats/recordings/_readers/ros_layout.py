@@ -6,7 +6,7 @@ Messages of a topic nearly always share one layout, so it is worked out once and
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from rosbags.interfaces import Nodetype
@@ -39,7 +39,7 @@ class Layout:
         self.structure: list[int] = []
         """The offsets of the lengths and texts. Messages that agree in these have the same layout."""
         self._types, self._message, self._cdr, self._at = types, message, cdr, 0
-        self._order = ">" if cdr and not message[1] & 1 else "<"
+        self._order: Literal["big", "little"] = "big" if cdr and not message[1] & 1 else "little"
         if cdr:
             self._fixed(2, 1)
             self._at = 4
@@ -58,7 +58,7 @@ class Layout:
         return self._message[start : self._at]
 
     def _length(self) -> int:
-        length = int.from_bytes(self._fixed(4, 4), "big" if self._order == ">" else "little")
+        length = int.from_bytes(self._fixed(4, 4), self._order)
         if length > len(self._message):
             raise EOFError("a message is shorter than a list in it")
         return length
@@ -92,7 +92,7 @@ def decode(
     lengths = np.fromiter(map(len, messages), np.intp, len(messages))
     for length in np.unique(lengths):
         left = np.flatnonzero(lengths == length)
-        alike = messages if len(left) == len(messages) else [messages[at] for at in left]
+        alike = messages if len(left) == len(messages) else [messages[at] for at in left.tolist()]
         rows = np.frombuffer(b"".join(alike), np.uint8).reshape(len(left), length)
         while len(left):
             layout = Layout(types, name, messages[left[0]], cdr=cdr)

@@ -97,9 +97,9 @@ class _Table:
             return f"line {stretch.lines_above + [line for line, _ in rows(stretch.text, delimiter)][index]}"
 
         if quoted and stretch.text.count('"') % 2:  # Arrow would take all the rest for one cell
-            *before, (last, _) = (0, []), *rows(stretch.text + "\n\n", delimiter)
+            *_, before, last = 0, *(line for line, _ in rows(stretch.text + "\n\n", delimiter))
             if last > stretch.lines:
-                raise InvalidInput(f"line {stretch.lines_above + before[-1][0] + 1}: a quotation mark is never closed")
+                raise InvalidInput(f"line {stretch.lines_above + before + 1}: a quotation mark is never closed")
         types = {name: self._types[name] for name in numbers} | dict.fromkeys(texts, pa.string())
         table = self._parsed(stretch, types, quoted) if pa.time64("ns") not in types.values() else None
         if table is not None and any(not table[name].null_count for name in numbers):  # so no row is blank

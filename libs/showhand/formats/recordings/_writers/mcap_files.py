@@ -1,4 +1,4 @@
-"""MCAP with standard ROS 2 messages, a topic for each channel. A metadata record for each demonstration has the rest."""
+"""MCAP with standard ROS 2 messages, a topic for each channel. All else is in metadata records."""
 
 import json
 import re

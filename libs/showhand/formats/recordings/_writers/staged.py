@@ -58,7 +58,7 @@ def stage(demonstrations: Iterable[Demonstration | DemonstrationStream]) -> list
             )
         slots = list(columns_of(first))
         spool = Spool(scratch, len(slots))
-        for part in (chunk for part in stream.parts() for chunk in part.chunks()):
+        for part in (chunk for given in stream.parts() for chunk in given.chunks()):
             columns = columns_of(part)
             spool.append(np.array([columns[slot] for slot in slots]))
         staged.append(Staged(replace(stream.head, trajectory=first[np.arange(1)]), slots, spool))
