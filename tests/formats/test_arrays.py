@@ -279,3 +279,13 @@ def test_a_small_file_that_claims_a_vast_array_is_refused_unread(tmp_path: Path)
     for name in ("vast.h5", "vast.mat"):
         with pytest.raises(InvalidInput, match="expected at most"):
             read_recording(tmp_path / name, FieldMap(rate=1))
+
+
+@pytest.mark.parametrize("at", [0, 1])
+def test_a_matlab_file_with_a_damaged_type_does_not_take_the_process_down(tmp_path: Path, at: int) -> None:
+    savemat(tmp_path / "take.mat", {"pos": POSITIONS})
+    data = bytearray((tmp_path / "take.mat").read_bytes())
+    data[data.index(struct.pack("<II", 9, POSITIONS.nbytes)) + at] = 0x7F
+    (tmp_path / "take.mat").write_bytes(data)
+    with pytest.raises(InvalidInput, match="cannot be read as MATLAB"):
+        read_recording(tmp_path / "take.mat", FieldMap(rate=1))

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
@@ -73,20 +74,32 @@ class McapFile:
     def exports(self) -> list[dict[str, Any]]:
         return [json.loads(each.metadata["json"]) for each in self._metadata if each.name == _about.KEY]
 
+    @cached_property
+    def _numbers(self) -> dict[str, list[int]]:
+        """The channels of each topic."""
+        numbers: dict[str, list[int]] = {}
+        for channel in self._channels.values():
+            numbers.setdefault(channel.topic, []).append(channel.id)
+        return numbers
+
+    @cached_property
+    def _chunks(self) -> dict[int | None, list[int]]:
+        """Where the chunks of each channel begin. Those under None may hold any."""
+        chunks: dict[int | None, list[int]] = {}
+        for index in self._summary.chunk_indexes if self._summary else ():
+            for number in index.message_index_offsets or [None]:
+                chunks.setdefault(number, []).append(index.chunk_start_offset)
+        return chunks
+
     def _messages(self, names: Collection[str]) -> Iterator[Message]:
-        topics = {number: each.topic for number, each in self._channels.items() if each.topic in names}
+        topics = {number: name for name in names for number in self._numbers.get(name, ())}
         for record in self._records(topics) if topics else ():
             if type(record) is records.Message and (topic := topics.get(record.channel_id)):
                 yield topic, record.log_time, record.data
 
     def _records(self, channels: Collection[int] | None) -> Iterator[Any]:
-        indexes = self._summary.chunk_indexes if self._summary and channels else []
-        outer = (
-            next(self._from(each.chunk_start_offset))
-            for each in indexes
-            if not each.message_index_offsets or not each.message_index_offsets.keys().isdisjoint(channels or ())
-        )
-        for record in outer if indexes else self._from(0):
+        offsets = sorted({at for number in (None, *(channels or ())) for at in self._chunks.get(number, ())})
+        for record in (next(self._from(at)) for at in offsets) if channels and self._chunks else self._from(0):
             if not isinstance(record, records.Chunk):
                 yield record
                 continue

@@ -25,7 +25,7 @@ def read_npy(path: Path, field_map: FieldMap) -> Iterator[Source]:
         yield from array_sources(with_members("data", _lazy(file, path.stat().st_size, lambda: (file, 0))), field_map)
 
 
-def read_npz(path: Path, field_map: FieldMap) -> Iterator[Source]:
+def read_npz(path: Path, field_map: FieldMap, *, stacked_last: bool = False) -> Iterator[Source]:
     """Sizes come from the arrays' headers. Only an array in use is inflated."""
     arrays: dict[str, Lazy] = {}
     with zipfile.ZipFile(path) as archive, TemporaryFile() as copies:
@@ -43,7 +43,7 @@ def read_npz(path: Path, field_map: FieldMap) -> Iterator[Source]:
             with archive.open(name) as file:
                 array = _lazy(file, archive.getinfo(name).file_size, partial(inflated, name))
             arrays |= with_members(name.removesuffix(".npy"), array)
-        yield from array_sources(arrays, field_map)
+        yield from array_sources(arrays, field_map, stacked_last=stacked_last)
 
 
 def _lazy(header: IO[bytes], size: int, whole: Callable[[], tuple[IO[bytes], int]]) -> Lazy:

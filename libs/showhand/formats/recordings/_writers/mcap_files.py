@@ -46,6 +46,7 @@ def write(path: Path, staged: Sequence[Staged]) -> list[str]:
         log = _Log(file)
         for number, each in enumerate(staged):
             _write_one(log, each, f"/demo_{number}" if staged[1:] else "")
+            log.writer.flush()  # type: ignore[no-untyped-call]  # so that each can be read without the others' chunks
         log.writer.finish()  # type: ignore[no-untyped-call]
     return []
 
