@@ -84,3 +84,9 @@ def test_a_missing_episode_is_named(tmp_path: Path) -> None:
     (data_set(tmp_path, "v2.1") / "data/chunk-000/episode_000001.parquet").unlink()
     with pytest.raises(InvalidInput, match=r"episode_000001\.parquet is missing"):
         list(read_recordings(tmp_path, DEGREES))
+
+
+def test_the_grippers_of_two_arms_are_not_added_up(tmp_path: Path) -> None:
+    names = ["left_waist", "left_gripper", "right_waist", "right_gripper"]
+    trajectory = next(read_recordings(data_set(tmp_path, "v3.0", names, (0, 1, 0, 1)))).trajectory
+    assert (trajectory.joint_names, trajectory.gripper) == (tuple(names), None)

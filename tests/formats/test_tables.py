@@ -251,7 +251,9 @@ def test_three_angles_need_their_convention(tmp_path: Path) -> None:
         read(tmp_path, text, mapped)
 
 
-@pytest.mark.parametrize("names", ["", "Frame\tTime\tHand X\tHand Y\tHand Z\tBox X\tBox Y\tBox Z\t\n"])
+@pytest.mark.parametrize(
+    "names", ["", "TRAJECTORY_TYPES\tMeasured\tMixed\n", "Frame\tTime\tHand X\tHand Y\tHand Z\tBox X\tBox Y\tBox Z\t\n"]
+)
 def test_a_motion_capture_table_is_read_by_its_titles(tmp_path: Path, names: str) -> None:
     titles = "NO_OF_FRAMES\t2\nFREQUENCY\t50\nEVENT\tlift\t2\t1.02\nMARKER_NAMES\tHand\tBox\n"
     rows = "1\t1.00\t1\t2\t3\t4\t5\t6\n2\t1.02\t2\t2\t3\t0.000\t0.000\t0.000\n"

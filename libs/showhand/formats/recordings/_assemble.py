@@ -137,6 +137,8 @@ def _remarks(source: Source, chosen: Channels, alignment: Alignment, topics: int
         origins = {key: next(each.field.topic for each in chosen[key] if each) for key in MOTION if key in chosen}
         notes["topics"] = "read " + ", ".join(f"{key} from {topic}" for key, topic in origins.items())
         notes["topics"] += f", at the times of {alignment.base.topic}" * (topics > 1)
+    if len(chosen.get("gripper", [])) == 2:
+        notes["fingers"] = f"the gripper is the sum of two fingers, {spec_of(chosen['gripper'])}"
     if alignment.trimmed:
         notes["trimmed"] = f"left out {counted(alignment.trimmed, 'sample')} at the ends, where another topic is silent"
     if (

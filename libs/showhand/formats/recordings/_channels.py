@@ -75,7 +75,8 @@ def _take_fingers(source: Source, chosen: Channels, joints_are_mapped: bool) -> 
     states = [each for each in unused(source, chosen) if each.field.si and each.field.labels]
     for columns in (joints, [each for each in states if not SOMETHING_ELSE.intersection(words(each.field.name))]):
         fingers = [each for each in columns if re.search("finger|gripper|knuckle", each.label, re.I)]
-        if 0 < len(fingers) <= 2 and not fingers[0].label.startswith(JOINT_PREFIX):
+        a_pair = len(fingers) == 2 and all("finger" in each.label.lower() for each in fingers)  # not two arms' grippers
+        if (len(fingers) == 1 or a_pair) and not fingers[0].label.startswith(JOINT_PREFIX):
             chosen["gripper"] = [*fingers]
             chosen["joints"] = [each for each in chosen["joints"] if each not in fingers]
             return

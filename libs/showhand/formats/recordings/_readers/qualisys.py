@@ -14,10 +14,11 @@ _MARKERS = "MARKER_NAMES"
 
 
 def with_names(header: Header) -> Header:
-    """Without a row of column names, the list of markers is the last title, and the frame and time are optional."""
-    if header.names[0] != _MARKERS:
+    """Without a row of column names, the last title was taken for one. The frame and the time are optional."""
+    if header.names[0] not in (_MARKERS, "TRAJECTORY_TYPES"):
         return header
-    names = [f"{marker} {axis}" for marker in header.titles[-1][1:] if marker for axis in "XYZ"]
+    markers = next((row[1:] for row in header.titles if row[0] == _MARKERS), [])
+    names = [f"{marker} {axis}" for marker in markers if marker for axis in "XYZ"]
     extra = sum(map(bool, header.examples)) - len(names)
     return replace(header, names=["Frame", "Time"][: max(extra, 0)] + names)
 
