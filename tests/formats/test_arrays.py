@@ -50,6 +50,7 @@ def test_the_quaternion_order_comes_from_the_mapping_or_the_name(tmp_path: Path)
         ((), {"traj": POSITIONS.T}, "It holds time, traj[0:3]"),
         (("position=trag",), {"traj": POSITIONS}, "did you mean 'traj'"),
         ((), {"orientation": np.ones((5, 4)) / 2}, "--map quat_order=wxyz"),
+        ((), {"pose": np.tile([0, 0, 0, 0, 0, 0, 1], (5, 1))}, "pose[3:7]: nothing says whether w is first or last"),
         ((), {"position": POSITIONS[:4]}, "expected 5 samples"),
         ((), {"position": np.zeros((5, 7))}, "position takes 3 values a sample, got 7"),
         ((), {"gripper": np.array([1, 1, np.nan, 1, 1])}, "index 2: gripper"),
@@ -186,6 +187,11 @@ def test_a_file_may_hold_several_demonstrations(tmp_path: Path, name: str) -> No
 def test_a_matrix_for_each_sample_is_no_stack_of_demonstrations(tmp_path: Path) -> None:
     recording = read(tmp_path, time=TIMES, position=POSITIONS, rotation=np.zeros((5, 3, 3)), rgb=np.zeros((5, 8, 8, 3)))
     assert (len(recording.trajectory), recording.left_out) == (5, ("rotation", "rgb"))
+
+
+@pytest.mark.parametrize("pictures", [2, 40])
+def test_pictures_at_another_rate_are_no_stack_of_demonstrations(tmp_path: Path, pictures: int) -> None:
+    assert read(tmp_path, time=TIMES, position=POSITIONS, depth=np.zeros((pictures, 4, 4))).left_out == ("depth",)
 
 
 def test_a_structured_array_and_dated_parquet_need_no_mapping(tmp_path: Path) -> None:

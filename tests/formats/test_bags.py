@@ -168,6 +168,23 @@ def test_a_known_arm_gets_its_pose_and_its_fingers_become_the_gripper(tmp_path: 
     )
 
 
+def test_commands_are_passed_over_and_a_frame_of_tf_can_be_mapped(tmp_path: Path) -> None:
+    bag = Bag()
+    bag.joints(0, {"a": 1}, "/robot/joint_states")
+    bag.joints(0, {"a": 2}, "/joint_commands")
+    bag.add("/ft", 0, "WrenchStamped", bag.new("Wrench", bag.new("Vector3", 1, 2, 3), bag.new("Vector3", 4, 5, 6)))
+    header, upright = bag.messages[0][2].header, bag.new("Quaternion", 0, 0, 0, 1)
+    frames = [
+        bag.new("TransformStamped", header, child, bag.new("Transform", bag.new("Vector3", x, 0, 0), upright))
+        for x, child in enumerate(("cup", "tool0"))
+    ]
+    bag.messages.append((BEGAN, "/tf", bag.new("TFMessage", frames)))
+    path = bag.save(tmp_path)
+    plain = read_recording(path).trajectory
+    assert (plain.joints.tolist(), plain.wrench.tolist(), plain.positions) == ([[1]], [[1, 2, 3, 4, 5, 6]], None)
+    assert read_recording(path, FieldMap(position="/tf/tool0")).trajectory.positions.tolist() == [[1, 0, 0]]
+
+
 def test_a_mapping_chooses_among_topics(tmp_path: Path) -> None:
     bag = Bag()
     for k in range(20):

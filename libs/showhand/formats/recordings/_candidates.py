@@ -48,7 +48,8 @@ _NAMING = {
 _HINTING = {"position": _set("traj path pose poses"), "orientation": _set("pose poses"), "gripper": _set("finger")}
 SOMETHING_ELSE = _set(
     "vel velocity velocities qvel speed twist linear angular acc accel acceleration effort efforts stiffness cos sin "
-    "action actions command commanded cmd target goal desired reference next delta relative error covariance"
+    "action actions command commands commanded cmd target targets goal goals desired setpoint reference next delta "
+    "relative error covariance"
 )
 """Words of names that are no measurement of where something is."""
 _OTHER_THINGS = _set("object objects marker tag camera odom amcl imu tf base initialpose")
@@ -184,6 +185,8 @@ def _joints(key: str, columns: Sequence[Column], groups: dict[tuple[str, ...], G
             # A JointState, or a state whose columns are named for parts of an arm.
             of_the_hand = all(re.search("finger|gripper|knuckle", each.label) for each in found)
             sure = (owner.si or (_OF_THE_ARM | _MEASURES | _NAMING[key]).issuperset(stem)) and not of_the_hand
-            yield Candidate((Fit.NAMED if "joint" in stem[:1] else Fit.TYPED) if sure else Fit.LIKELY, [*found])
+            yield Candidate(
+                (Fit.NAMED if stem[:2] == ("joint", "states") else Fit.TYPED) if sure else Fit.LIKELY, [*found]
+            )
         elif found:
             yield Candidate(max(Fit.NAMED, _fit(key, stem, found[0])), [*found])

@@ -29,7 +29,7 @@ def choose(source: Source, field_map: FieldMap) -> Channels:
     chosen |= {key: [] if spec == NONE else mapped(source, key, spec) for key, spec in specs.items()}
     if source.exported is None:
         for key in (key for key in KEYS if key not in chosen):
-            chosen[key] = _recognised(source, key, unused(source, chosen), chosen)
+            chosen[key] = _recognised(source, key, open_to(key, source, chosen), chosen)
         if "gripper" not in specs and not chosen["gripper"]:
             _take_fingers(source, chosen, "joints" in specs)
         chosen = _objects(unused(source, chosen)) | chosen
@@ -42,6 +42,11 @@ def choose(source: Source, field_map: FieldMap) -> Channels:
 def unused(source: Source, chosen: Channels) -> list[Column]:
     taken = {column for columns in chosen.values() for column in columns}
     return [column for column in source.columns if column not in taken]
+
+
+def open_to(key: str, source: Source, chosen: Channels) -> list[Column]:
+    """The columns among which to look for a channel. An array of poses is known by the position in it too."""
+    return unused(source, chosen | ({"position": []} if key == "orientation" else {}))
 
 
 def shortest_spec(source: Source, key: str, columns: list[Column | None]) -> str:

@@ -43,7 +43,9 @@ class Conversion:
                 self._scales[key] = units.per_si_unit(columns, "angle_unit", field_map, self._reach)
             if (key, len(columns)) == ("orientation", 3) and not field_map.angles:
                 raise Doubt(
-                    f"{spec_of(columns)}: three values may be roll, pitch and yaw or a rotation vector", "angles"
+                    f"{spec_of(columns)}: three values may be roll, pitch and yaw or a rotation vector",
+                    "angles",
+                    guess="rpy" * ("roll" in spec_of(columns).lower()),
                 )
             if (key, len(columns)) == ("orientation", 4) or (key.startswith(OBJECT) and len(columns) == 7):
                 listed = key == "orientation" and "+" in (field_map.orientation or "")

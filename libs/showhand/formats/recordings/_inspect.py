@@ -11,7 +11,7 @@ import numpy as np
 
 from showhand.formats.recordings._assemble import assemble
 from showhand.formats.recordings._candidates import Fit, candidates
-from showhand.formats.recordings._channels import MOTION, choose, shortest_spec, unused
+from showhand.formats.recordings._channels import MOTION, choose, open_to, shortest_spec, unused
 from showhand.formats.recordings._field_map import OBJECT, Doubt, FieldMap
 from showhand.formats.recordings._read import NO_MAP, blaming, format_of, sources, stem_of
 from showhand.formats.recordings._source import STAMPS, Batch, Channels, Column, Source, brief, spec_of
@@ -104,6 +104,7 @@ def _propose(found: Inspection, source: Source, values: dict[Column, Array], ste
                 found.undecided.append(str(error))
                 assumed = FieldMap.of([f"{error.key}={30 if error.key == 'rate' else error.options[0]}"]).over(assumed)
     keys = [key for key in ("demonstration", "time", *MOTION, "marks") if key in chosen and not getattr(trial, key)]
+    keys = [key for key in keys if key != "orientation" or not assumed.position]  # it goes with the position
     specs = (f"{key}={shortest_spec(source, key, chosen[key])}" for key in keys if None not in chosen[key])
     found.mapping, found.demonstrations = (
         found.mapping.over(FieldMap.of(() if source.exported else specs)),
@@ -119,7 +120,11 @@ def _guesses(source: Source, chosen: Channels, values: dict[Column, Array]) -> I
         return
     rest = unused(source, chosen)
     for key in ("time", *MOTION):
-        likely = [spec_of(each.columns) for each in candidates(key, rest) if each.fit <= Fit.LIKELY]
+        likely = [
+            shortest_spec(source, key, each.columns)
+            for each in candidates(key, open_to(key, source, chosen))
+            if each.fit <= Fit.LIKELY
+        ]
         if key == "position" and not likely:
             likely = list(source.hints.objects)
         if key not in chosen and likely and (key != "time" or not any(each.topic for each in source.fields)):

@@ -44,4 +44,6 @@ def posing(joint_names: tuple[str, ...], field_map: FieldMap, *, keeps_pose: boo
             )
 
     taken = "" if set(chain.joint_names) <= set(joint_names) else f", taking them as {brief(chain.joint_names)}"
-    return Posing(name, f"computed the pose of {name}'s {chain.tip} from the joints{taken}", apply)
+    return Posing(
+        name, f"computed the pose of {name}'s {chain.tip.removeprefix('showhand_')} from the joints{taken}", apply
+    )

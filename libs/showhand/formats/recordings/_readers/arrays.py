@@ -119,7 +119,12 @@ def _stack(arrays: Mapping[str, Lazy], field_map: FieldMap, last: bool) -> tuple
     a_sample_each = any(
         shape[axis] in each and each != (shape[1:] if last else shape[:2]) for each in beside
     ) and shape[axis] == max(shape)
-    return None if a_sample_each or min(np.delete(shape, axis)) > 64 else (axis, shape[axis])
+    lengths = np.delete(shape, axis)
+    if any(max(each) > max(shape) for each in beside) or any(
+        not set(each.shape) & set(lengths) for each in _times(arrays)
+    ):
+        return None  # pictures, taken at a rate of their own
+    return None if a_sample_each or min(lengths) > 64 else (axis, shape[axis])
 
 
 def _layer(array: Lazy, axis: int, count: int, number: int) -> Lazy:

@@ -21,7 +21,9 @@ _WIDEST_SAMPLE = 64
 
 def read_json(path: Path, field_map: FieldMap) -> Iterator[Source]:
     check_limit("bytes of JSON", path.stat().st_size)
-    arrays = {name: Lazy.of(values) for name, values in _arrays("", _parsed(path.read_text(encoding="utf-8-sig")))}
+    documents = _parsed(path.read_text(encoding="utf-8-sig"))
+    whole = documents[0] if len(documents) == 1 and path.suffix.lower() == ".json" else documents
+    arrays = {name: Lazy.of(values) for name, values in _arrays("", whole)}
     yield from array_sources(arrays, field_map, place=_sample)
 
 
@@ -29,8 +31,8 @@ def _sample(index: int) -> str:
     return f"sample {index + 1}"
 
 
-def _parsed(text: str) -> Any:
-    """One document, or a list of those that follow one another."""
+def _parsed(text: str) -> list[Any]:
+    """The documents that follow one another."""
     decoder, documents, at = json.JSONDecoder(), [], 0
     try:
         while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
@@ -38,7 +40,7 @@ def _parsed(text: str) -> Any:
             documents.append(document)
     except json.JSONDecodeError as error:
         raise InvalidInput(f"line {error.lineno}, column {error.colno}: not JSON, or cut short: {error.msg}") from None
-    return documents[0] if len(documents) == 1 else documents
+    return documents
 
 
 def _arrays(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:

@@ -19,7 +19,7 @@ from showhand.formats.recordings._readers.header import SEARCHED_CHARACTERS, Hea
 from showhand.formats.recordings._source import Batch, Field, Source
 from showhand.model.errors import InvalidInput
 
-_STRETCH = 2_000_000
+_STRETCH = 1_000_000
 _LONGEST_ROW = 1_000_000
 
 
