@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from showhand.cli.options import Json, Mapping, Seed, open_lab
-from showhand.cli.output import emit
+from showhand.cli.output import emit, note
 from showhand.model.errors import NotFound
 
 
@@ -19,12 +19,12 @@ def segment(
     """Find where one movement ends and the next begins."""
     from showhand.client import FieldMap, read_recording
 
-    trajectory = (
-        read_recording(Path(source), FieldMap.parse(mapping or [])).trajectory if Path(source).is_file() else None
-    )
+    recording = read_recording(Path(source), FieldMap.parse(mapping or [])) if Path(source).is_file() else None
+    if recording and not {"positions", "joints"} & set(recording.trajectory.channels):
+        note(recording.notes.get("pose", "no tool position or joints were found; see `showhand import --inspect`"))
     with open_lab() as lab:
         try:
-            cuts = lab.segment(source if trajectory is None else trajectory, seed=seed)
+            cuts = lab.segment(recording.trajectory if recording else source, seed=seed)
         except NotFound as error:
             raise NotFound(f"{source}: no such file, and {error}") from None
     emit(as_json, {"boundaries": cuts}, [f"{cut:.3f} s" for cut in cuts] or ["one movement, with no cuts"])

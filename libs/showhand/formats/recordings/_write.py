@@ -1,12 +1,11 @@
 """From demonstrations to a new file, whole or not at all."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from showhand.formats.new_files import appearing, require_new
 from showhand.formats.recordings._read import blaming
 from showhand.formats.recordings._writers.staged import stage
 from showhand.model.demonstration import Demonstration, DemonstrationStream
@@ -31,8 +30,7 @@ def check_target(path: Path, format: str = "") -> str:
         raise unknown("format", format, _WRITERS)
     if (format := (format or path.suffix[1:] or "lerobot").lower()) not in _WRITERS:
         raise InvalidInput(f"{path}: expected a name that ends in .csv, .tsv, .parquet or .mcap, or none for LeRobot")
-    if os.path.lexists(path):
-        raise InvalidInput(f"{path} exists already")
+    require_new(path)
     return format
 
 
@@ -45,28 +43,15 @@ def write_recordings(
     """
     path = Path(path)
     format = check_target(path, format)
-    with blaming(path), TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+    with appearing(path) as made, blaming(path):
         if not (staged := stage(demonstrations)):
             raise InvalidInput("there are no demonstrations to write")
-        partial = Path(folder, f"export.{format}")
+        partial = made.with_name(f"export.{format}")  # a table's delimiter goes by the ending
         notes = import_module(f"{__package__}._writers.{_WRITERS[format]}").write(partial, staged)
-        for each in (*partial.rglob("*"), partial):
-            _sync(each)
-        # Taking the name first fails if another program has taken it meanwhile, where a rename would replace its file.
-        path.mkdir() if partial.is_dir() else path.touch(exist_ok=False)
-        partial.replace(path)
-        _sync(path.parent)
+        partial.rename(made)
     return Written(format, len(staged), sum(each.spool.samples for each in staged), notes)
 
 
 def write_table(path: Path, trajectory: Trajectory) -> None:
     """One trajectory as a new CSV file."""
     write_recordings(path, [Demonstration("", trajectory)], "csv")
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
