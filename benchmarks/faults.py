@@ -43,7 +43,7 @@ def _run(seed: int, lab: Lab, store: Served, gateway: Served) -> Counter[str]:
     """A client uploads, and the gateway has a long take in its spool and records another, as one fault strikes."""
     random, fault, take_id = np.random.default_rng(seed), FAULTS[seed % len(FAULTS)], uuid4().hex
     sent, spooled = _noise(random), _noise(random)
-    staged, victim = _as_take(spooled, gateway.home / "staged"), gateway if fault == "gateway killed" else store
+    staged, victim = write_take(gateway.home / "staged", [spooled]), gateway if fault == "gateway killed" else store
     waiting, recorded = gateway.home / "spool" / f"000000-{take_id}.take", list[Trajectory]()
     if fault == "store down":
         store.close()
@@ -98,9 +98,12 @@ def _noise(random: np.random.Generator) -> Trajectory:
     return Trajectory(np.arange(len(joints)) / 1000, joints=joints, joint_names=tuple("abcdefg"))
 
 
-def _as_take(samples: Trajectory, path: Path) -> Path:
+def write_take(path: Path, batches: Iterable[Trajectory]) -> Path:
+    """As a gateway would have spooled it."""
     with closing(TakeWriter(path, TakeHead(demonstration={"name": "spooled"}))) as writer:
-        writer.append([*(pack(SpoolEntry, samples=part) for part in samples.chunks(2000)), SpoolEntry(whole=True)])
+        for batch in batches:
+            writer.append(pack(SpoolEntry, samples=part) for part in batch.chunks(2000))
+        writer.append([SpoolEntry(whole=True)])
     return path
 
 

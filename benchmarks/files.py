@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.faults import write_take
 from benchmarks.figures import Figure
 from benchmarks.labs import SHOWHAND, environment
 from showhand.formats.recordings import read_recording, write_recordings
@@ -60,6 +61,10 @@ def through_the_command(folder: Path, samples: int) -> Iterator[Figure]:
         yield Figure(f"{what}, {samples:,} samples, peak memory", peak, "MB", at_most=MOST_MEGABYTES)
         yield Figure(f"{what}, {samples:,} samples, time", seconds, "s")
 
+    (spool := folder / "third" / "spool").mkdir(parents=True)
+    write_take(spool / "1-long.take", long_take(samples).parts())
+    yield from measured("from a gateway's spool", "third", "demos")
+    shutil.rmtree(folder / "third")
     _write_hdf5(folder / "take.hdf5", long_take(samples), samples)
     yield from measured("import HDF5", "first", "import", "take.hdf5")
     (folder / "take.hdf5").unlink()
@@ -83,6 +88,7 @@ def _write_hdf5(path: Path, take: DemonstrationStream, samples: int) -> None:
 
 def against_peers(folder: Path, samples: int) -> Iterator[Figure]:
     """Between a file and arrays in memory. The peers check nothing, and align nothing."""
+    import pyarrow.csv
     import pyarrow.parquet as pq
 
     take = long_take(samples).whole()
@@ -102,6 +108,11 @@ def against_peers(folder: Path, samples: int) -> Iterator[Figure]:
             "reading CSV, against numpy.loadtxt",
             reading("CSV"),
             lambda: np.loadtxt(folder / "take.csv", delimiter=",", skiprows=1),
+        ),
+        (
+            "reading CSV, against pyarrow",
+            reading("CSV"),
+            lambda: np.column_stack(pyarrow.csv.read_csv(folder / "take.csv").columns),
         ),
         ("writing CSV, against numpy.savetxt", writing, lambda: np.savetxt(folder / "peer.csv", rows, "%.17g", ",")),
         (

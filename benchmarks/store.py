@@ -1,4 +1,4 @@
-"""The store in a process of its own, over gRPC: throughput, lists, memory and faults."""
+"""The store in a process of its own, over gRPC: throughput, lists, memory and faults. Then files."""
 
 import time
 import timeit
@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks import files
 from benchmarks.faults import fault_runs
 from benchmarks.figures import Figure
 from benchmarks.labs import Served
@@ -103,3 +104,4 @@ def run(quick: bool) -> Iterator[Figure]:
             yield from throughput(name, new_database(), 600 if quick else 3600)
             yield from lists(name, new_database(), 10_000 if quick else 100_000)
             yield from faults(name, new_database(), 8 if quick else runs)
+    yield from files.run(quick)

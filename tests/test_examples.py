@@ -37,6 +37,19 @@ def test_the_manuals_scene_reads_and_its_lesson_is_solved(showhand):
     assert showhand.json("plan", "on(can, shelf)", "--scene", "scene.yaml")["steps"] == []
 
 
+@pytest.mark.parametrize("page", ["store.md", "takes.md"])
+def test_the_manuals_python_runs(bench, page):
+    bench("import", EXAMPLES / "pick_place.csv", "--task", "pour")
+    bench("demos", "relabel", "pick_place", "--name", "long take")
+    stand_ins = (
+        "import time\ninput = lambda _: time.sleep(0.2)\nsightings_of_the_cup = lambda: [([0.5, 0, 0], [0, 0, 0, 1])]"
+    )
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    script = "\n".join([stand_ins, *blocks])
+    done = subprocess.run([sys.executable, "-c", script], env=bench.env, capture_output=True, text=True)
+    assert (done.returncode, done.stderr, len(blocks) > 0) == (0, "", True)
+
+
 def test_every_link_in_the_docs_leads_to_a_file():
     pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
     links = [page.parent / link for page in pages for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]

@@ -7,6 +7,7 @@ import typer
 
 from showhand.cli.options import Json, open_lab
 from showhand.cli.output import emit
+from showhand.model.counts import counted
 
 
 def backup(path: Annotated[Path, typer.Argument(metavar="FILE", help="A new file.")], as_json: Json = False) -> None:
@@ -19,12 +20,10 @@ def backup(path: Annotated[Path, typer.Argument(metavar="FILE", help="A new file
 
 def restore(path: Annotated[Path, typer.Argument(metavar="FILE", help="A backup.")], as_json: Json = False) -> None:
     """Add all that a backup holds and the store lacks. Exits 1 if any of it is damaged."""
-    from showhand.views.words import counted
-
     with open_lab() as lab:
         restored = lab.restore_backup(path)
     lines = [f"restored {', '.join(counted(number, kind) for kind, number in restored.counts.items()) or 'nothing'}"]
     if restored.present:
-        lines.append(f"left {counted(restored.present, 'record')} that the store had already as it has them")
+        lines.append(f"the store already had {counted(restored.present, 'record')}, and keeps its own")
     emit(as_json, vars(restored), [*lines, *(f"{each} is damaged in the backup" for each in restored.damaged)])
     raise typer.Exit(bool(restored.damaged))

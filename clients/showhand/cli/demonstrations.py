@@ -7,7 +7,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from showhand.cli.bin import add_bin_commands
-from showhand.cli.options import InBin, Json, Limit, Robot, Stored, Tags, Task, Teacher, listing, newest, open_lab
+from showhand.cli.options import (
+    InBin,
+    Json,
+    Limit,
+    Robot,
+    Since,
+    Stored,
+    Tags,
+    Task,
+    Teacher,
+    Until,
+    listing,
+    newest,
+    open_lab,
+)
 from showhand.cli.output import emit, table
 from showhand.cli.summaries import document_of, emit_summaries, local_time
 from showhand.model.errors import InvalidInput
@@ -24,8 +38,8 @@ def list_demos(
     robot: Robot = "",
     teacher: Teacher = "",
     tag: Tags = None,
-    since: Annotated[str, typer.Option(metavar="DATE", help="Recorded on or after, as 2026-05-31.")] = "",
-    until: Annotated[str, typer.Option(metavar="DATE", help="Recorded on or before.")] = "",
+    since: Since = "",
+    until: Until = "",
     runs: Annotated[bool, typer.Option("--runs", help="List the recordings of the arm's own runs.")] = False,
     in_bin: InBin = False,
     limit: Limit = None,

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from showhand.cli.options import Json, Mapping, Robot, SceneFile, Tags, Task, Teacher, open_lab
+from showhand.cli.options import Json, Mapping, Robot, SceneFile, Since, Tags, Task, Teacher, Until, open_lab
 from showhand.cli.output import emit, note, table
-from showhand.cli.summaries import document_of, emit_summaries
+from showhand.cli.summaries import emit_summaries
+from showhand.model.counts import counted
 from showhand.model.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from showhand.model.demonstration import DemonstrationStream
 
 _SHOWN_FIELDS = 60
-Date = Annotated[str, typer.Option(metavar="DATE", show_default=False, help="A bound on the date of recording.")]
 
 
 def import_(
@@ -74,11 +74,7 @@ def import_(
         stored = lab.store.save_demonstrations(new_request_id(), streams())
     for line in report.lines():
         note(line)
-    if not as_json:
-        return emit_summaries(False, stored)
-    return emit(
-        True, {"demonstrations": [*map(document_of, stored)], "left_out": report.left_out, "notes": report.notes}, []
-    )
+    return emit_summaries(as_json, stored, left_out=report.left_out, notes=report.notes)
 
 
 def _inspect(paths: list[Path], field_map: "FieldMap", save_map: Path | None, as_json: bool) -> None:
@@ -99,7 +95,7 @@ def _shown(found: "Inspection") -> Iterator[str]:
         span = "{:.4g} to {:.4g}".format(*field["range"]) if field["range"] else field["kind"]
         return [field["name"], field["samples"] or "", field["width"], span, ", ".join(field["columns"])]
 
-    yield f"{found.path}: {found.format}, {found.demonstrations:,} demonstration{'s' * (found.demonstrations != 1)}"
+    yield f"{found.path}: {found.format}, {counted(found.demonstrations, 'demonstration')}"
     rows = map(row, found.fields[:_SHOWN_FIELDS])
     yield from (f"  {line}" for line in table(("name", "samples", "width", "first values", "columns"), rows))
     if more := found.fields[_SHOWN_FIELDS:]:
@@ -130,8 +126,8 @@ def export(
     robot: Robot = "",
     teacher: Teacher = "",
     tags: Tags = None,
-    since: Date = "",
-    until: Date = "",
+    since: Since = "",
+    until: Until = "",
     everything: Annotated[bool, typer.Option("--all", help="Every demonstration.")] = False,
     as_json: Json = False,
 ) -> None:

@@ -25,6 +25,8 @@ Task = Annotated[str, typer.Option(metavar="TEXT", show_default=False, help="Wha
 Robot = Annotated[str, typer.Option(metavar="TEXT", show_default=False, help="Which of the lab's robots did it.")]
 Teacher = Annotated[str, typer.Option(metavar="TEXT", show_default=False, help="Who showed it.")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TEXT", help="A tag. May be repeated.")]
+Since = Annotated[str, typer.Option(metavar="DATE", show_default=False, help="Recorded on or after, as 2026-05-31.")]
+Until = Annotated[str, typer.Option(metavar="DATE", show_default=False, help="Recorded on or before.")]
 InBin = Annotated[bool, typer.Option("--bin", help="List those that were deleted.")]
 Limit = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="The most to list.  [default: 100; with --json, all]")

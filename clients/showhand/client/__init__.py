@@ -5,6 +5,7 @@ from showhand.formats.lesson_file import read_lesson, read_scene
 from showhand.formats.recordings import FieldMap, inspect_file, read_recording, read_recordings, write_recordings
 from showhand.model.demonstration import Demonstration
 from showhand.model.labels import Labels, Mark
+from showhand.model.pose import Pose
 
 __all__ = [
     "Demonstration",
@@ -12,6 +13,7 @@ __all__ = [
     "Lab",
     "Labels",
     "Mark",
+    "Pose",
     "connect",
     "inspect_file",
     "read_lesson",

@@ -1,5 +1,6 @@
 """Skills in plain words."""
 
+from showhand.model.counts import counted
 from showhand.model.facts import Amount, Fact
 from showhand.model.skill import Grip, Skill
 
@@ -48,10 +49,6 @@ def describe(skill: Skill) -> dict[str, str]:
         "Shown": [f"{counted(len(skill.sources), 'time')}, in {counted(shown_in, 'recording')}"],
     }
     return {heading: _sentence(clauses) for heading, clauses in sections.items() if clauses}
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def _the(name: str) -> str:

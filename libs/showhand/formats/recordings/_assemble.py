@@ -12,12 +12,13 @@ from showhand.formats.recordings._align import Alignment
 from showhand.formats.recordings._candidates import Fit, candidates
 from showhand.formats.recordings._channels import MOTION, TEXTS, choose, unused
 from showhand.formats.recordings._convert import Conversion
-from showhand.formats.recordings._faults import Checker, counted
+from showhand.formats.recordings._faults import Checker
 from showhand.formats.recordings._field_map import OBJECT, Doubt, FieldMap
 from showhand.formats.recordings._gather import Take, gather
 from showhand.formats.recordings._names import AXES
 from showhand.formats.recordings._source import Channels, Column, Source, brief, spec_of
 from showhand.formats.recordings._tool_poses import posing
+from showhand.model.counts import counted
 from showhand.model.demonstration import Demonstration, DemonstrationStream
 from showhand.model.errors import InvalidInput
 from showhand.model.labels import MAX_CHARACTERS

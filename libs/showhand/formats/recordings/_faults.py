@@ -12,6 +12,7 @@ from showhand.formats.recordings._gather import CLOCK, INDEX, Track
 from showhand.formats.recordings._source import BATCH_VALUES, Channels, spec_of
 from showhand.formats.recordings._spool import Spool
 from showhand.model.arrays import Array, Mask
+from showhand.model.counts import counted
 from showhand.model.errors import InvalidInput
 
 GAP = 5
@@ -131,10 +132,6 @@ class Checker:
 def off_unit(quats: Array) -> Mask:
     """Which of these (4, n) quaternions are over 5% from unit length."""
     return np.asarray(np.abs(np.sqrt(np.einsum("ij,ij->j", quats, quats)) - 1) > 0.05)
-
-
-def counted(count: int, what: str) -> str:
-    return f"{count:,} {what}{'s' * (count != 1)}"
 
 
 def _respooled(old: Spool, blocks: Iterator[Array]) -> Spool:
