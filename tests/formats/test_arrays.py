@@ -47,7 +47,7 @@ def test_the_quaternion_order_comes_from_the_mapping_or_the_name(tmp_path: Path)
 @pytest.mark.parametrize(
     ("pairs", "arrays", "message"),
     [
-        ((), {"traj": POSITIONS.T}, "It holds time, traj[0:3]"),
+        ((), {"traj": POSITIONS.T}, "add --map position=traj"),
         (("position=trag",), {"traj": POSITIONS}, "did you mean 'traj'"),
         ((), {"orientation": np.ones((5, 4)) / 2}, "--map quat_order=wxyz"),
         ((), {"pose": np.tile([0, 0, 0, 0, 0, 0, 1], (5, 1))}, "pose[3:7]: nothing says whether w is first or last"),

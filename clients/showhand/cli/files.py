@@ -108,7 +108,8 @@ def _shown(found: "Inspection") -> Iterator[str]:
     ):
         yield from (f"{title}: {line}" for line in lines)
     options = (word for pair in found.mapping.pairs() for word in ("--map", pair))
-    yield f"Proposed: {shlex.join(['showhand', 'import', found.path, *options])}"
+    if found.mapping.pairs() or not found.undecided:
+        yield f"Proposed: {shlex.join(['showhand', 'import', found.path, *options])}"
 
 
 def export(

@@ -82,10 +82,13 @@ def profile_with(joint_names: Sequence[str]) -> str:
     return next(found, "") if joint_names else ""
 
 
-def chain_for(arm: str, joint_names: Sequence[str], tip: str = "") -> tuple[Chain, list[int]]:
+def chain_for(
+    arm: str, joint_names: Sequence[str], tip: str = "", *, in_order: bool = False
+) -> tuple[Chain, list[int]]:
     """The longest chain that these joints move, and where each of its joints stands among them.
 
-    Joints are matched by name or, if none has a name of the URDF, by their order.
+    Joints are matched by name, with or without a prefix. If none matches, their order serves where they are numbered
+    or said to be `in_order`.
     """
     robot = load_robot(arm)
     try:
@@ -93,7 +96,10 @@ def chain_for(arm: str, joint_names: Sequence[str], tip: str = "") -> tuple[Chai
         ways = {link: urdf.joints_to(robot, link) for link in map(urdf.child_of, robot.findall("joint"))}
         if tip and tip not in ways:
             raise unknown("tool link", tip, ways)
-        by_name = bool(set(joint_names) & set(_turning(robot.findall("joint"))))
+        known = _turning(robot.findall("joint"))
+        numbered = all(name[-1:].isdecimal() for name in joint_names)
+        joint_names = joint_names if set(joint_names) & set(known) else [_as_in(known, name) for name in joint_names]
+        by_name = bool(set(joint_names) & set(known)) or not (numbered or in_order)
         tip = _tip(arm, {tip: ways[tip]} if tip else ways, joint_names, by_name)
         chain = Chain(ways[tip], tip)
     except InvalidInput:
@@ -101,6 +107,11 @@ def chain_for(arm: str, joint_names: Sequence[str], tip: str = "") -> tuple[Chai
     except (ValueError, KeyError, StopIteration, IndexError):
         raise InvalidInput(f"{arm}: a joint lacks its name, parent or child, or has a bad origin or axis") from None
     return chain, [joint_names.index(name) for name in chain.joint_names] if by_name else [*range(len(joint_names))]
+
+
+def _as_in(known: Sequence[str], name: str) -> str:
+    alike = [each for each in known if each.endswith(f"_{name}") or name.endswith(f"_{each}")]
+    return alike[0] if len(alike) == 1 and not name[-1:].isdecimal() else name
 
 
 def _tip(arm: str, ways: dict[str, list[Element]], joint_names: Sequence[str], by_name: bool) -> str:
@@ -113,7 +124,8 @@ def _tip(arm: str, ways: dict[str, list[Element]], joint_names: Sequence[str], b
     if not (fitting := [each for each in fitting if 2 * len(each) > len(longest)]):  # and not, say, a head
         raise InvalidInput(
             f"{arm} has the turning joints {', '.join(longest) or '(none before a sliding one)'}, but the recording "
-            f"has {', '.join(joint_names[:20])}; choose with --map joints=NAMES or --map tool_link=LINK"
+            f"has {', '.join(joint_names[:20])}; list them in its order with --map joints=A+B+C, "
+            "or choose with --map tool_link=LINK"
         )
     depth = {names: max(len(ways[link]) for link in moved if moved[link] == names) for names in fitting}
     tips = [link for link, names in moved.items() if len(ways[link]) == depth.get(names)]

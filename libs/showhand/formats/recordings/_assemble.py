@@ -10,12 +10,12 @@ import numpy as np
 from showhand.formats.recordings import _units as units
 from showhand.formats.recordings._align import Alignment
 from showhand.formats.recordings._candidates import Fit, candidates
-from showhand.formats.recordings._channels import MOTION, TEXTS, choose, unused
+from showhand.formats.recordings._channels import MOTION, TEXTS, choose, shortest_spec, unused
 from showhand.formats.recordings._convert import Conversion
 from showhand.formats.recordings._faults import Checker
 from showhand.formats.recordings._field_map import OBJECT, Doubt, FieldMap
 from showhand.formats.recordings._gather import Take, gather
-from showhand.formats.recordings._names import AXES
+from showhand.formats.recordings._names import AXES, legible
 from showhand.formats.recordings._source import Channels, Column, Source, brief, spec_of
 from showhand.formats.recordings._tool_poses import posing
 from showhand.model.counts import counted
@@ -50,6 +50,11 @@ def assemble(source: Source, given: FieldMap, stem: str) -> Iterator[Recording]:
     chosen = choose(source, field_map)
     events_only = not any(key in MOTION or key.startswith(OBJECT) for key in chosen)
     if events_only and "marks" not in chosen and source.exported is None:
+        for key in ("position", "joints"):
+            if likely := [each.columns for each in candidates(key, source.columns) if each.fit <= Fit.LIKELY]:
+                raise Doubt(
+                    f"nothing surely holds the {key}", key, [shortest_spec(source, key, each) for each in likely]
+                )
         raise InvalidInput(
             f"no known names; add --map position=NAME or --map joints=NAME+NAME, or see --inspect. It holds {source}"
         )
@@ -84,7 +89,11 @@ def _recording(
     alignment = Alignment(tracks, chosen)
     clock = units.clock_of(chosen, alignment, take.origin or 0, field_map, exported=exported)
     conversion = Conversion(tracks, chosen, field_map, clock, exported=exported)
+    for name in (*conversion.joint_names, *(key for key in chosen if key.startswith(OBJECT))) if not exported else ():
+        legible(name)
     keeps_pose = "position" in chosen or (exported and not field_map.arm)
+    if (promised := about.pop("samples", None)) not in (None, held := alignment.base.spool.samples):
+        notes["length"] = f"it has {counted(held, 'sample')}, though the data set's index says {promised}"
     posed = posing(conversion.joint_names, field_map, keeps_pose=keeps_pose)
 
     def parts() -> Iterator[Trajectory]:
@@ -93,7 +102,7 @@ def _recording(
     if chosen.keys() - {"time"}:  # in a log of events, repeats and gaps are the rule
         for checker in checkers:
             notes |= checker.notes(clock.per_second, flips="orientation" not in conversion.untouched)
-    notes |= _remarks(source, chosen, alignment, len(tracks))
+    notes |= conversion.notes | _remarks(source, chosen, alignment, len(tracks))
     notes |= {kind: text for kind, text in (("seconds", clock.note), ("pose", posed.note)) if text}
     if not exported:
         began = alignment.first / clock.per_second
@@ -101,7 +110,7 @@ def _recording(
         about["marks"] = (*titled, *take.marks.marks(alignment.first, clock.per_second))
         about["recorded"] = clock.recorded or about.get("recorded", "")
     about["arm"] = posed.arm if field_map.arm and posed.arm else about.get("arm", posed.arm)
-    numbered = take.key.isdecimal() or source.key
+    numbered = (take.key.isdecimal() and not take.is_name) or source.key
     about.setdefault("name", (f"{stem}_{take.key}" if numbered else take.key or stem)[:MAX_CHARACTERS])
     head = Demonstration(trajectory=next(parts()), **about)
     return Recording(DemonstrationStream(head, lambda: islice(parts(), 1, None)), (*left_out, *empty), notes)

@@ -34,9 +34,9 @@ def _set(text: str) -> frozenset[str]:
 
 _OF_THE_ARM = _set(
     "robot robot0 arm obs observation observations state states data samples frames steps points trajectory "
-    "trajectories field demos demonstrations episodes current actual measured recorded"
+    "trajectories field demos demonstrations episodes current actual measured recorded follower"
 )
-_OF_THE_TOOL = _OF_THE_ARM | _set("ee eef tcp tool end effector endpoint cartesian cart pose poses")
+_OF_THE_TOOL = _OF_THE_ARM | _set("ee eef tcp tool end effector endpoint cartesian cart pose poses transform")
 _MEASURES = _set("position positions pos qpos angle angles width opening")
 _NAMING = {
     "position": _set("position positions pos xyz translation"),
@@ -45,16 +45,20 @@ _NAMING = {
     "joints": _set("joint joints qpos q"),
     "gripper": _set("gripper grip"),
 }
-_HINTING = {"position": _set("traj path pose poses"), "orientation": _set("pose poses"), "gripper": _set("finger")}
+_HINTING = {"position": _set("traj path pose poses"), "orientation": _set("pose poses axis"), "gripper": _set("finger")}
 SOMETHING_ELSE = _set(
     "vel velocity velocities qvel speed twist linear angular acc accel acceleration effort efforts stiffness cos sin "
     "action actions command commands commanded cmd target targets goal goals desired setpoint reference next delta "
-    "relative error covariance"
+    "relative error covariance des leader equilibrium tau temperature voltage"
 )
 """Words of names that are no measurement of where something is."""
+FINGER = re.compile("finger|gripper|knuckle", re.I)
 _OTHER_THINGS = _set("object objects marker tag camera odom amcl imu tf base initialpose")
+_THE_TOOL = _set("ee eef tcp tool effector endpoint cartesian cart current flange gripper hand wrist")
+_SIDES = _set("left right l r")
 _NUMBERED_JOINT = re.compile(r"(.*joint_?a?|(?:.*_)?j_?|q_?)\d{1,3}(_pos|_position|_angle)?|.+_joint")
-_AXIS = re.compile(r"[pqftm]?[xyz]|q?w|roll|pitch|yaw|\d+")
+_AXIS = re.compile(r"[pqftmr]?[xyz]|q?w|roll|pitch|yaw|\d+")
+_ANGLES = _set("roll pitch yaw rw")
 _NO_JOINT = _set("x y z w qx qy qz qw rx ry rz axis pad motor state ee eef tcp pose quat torque force")
 Group = dict[str, Column]
 """Columns whose names differ only in the axis or the number at their end, by that."""
@@ -94,6 +98,10 @@ def _groups(columns: Sequence[Column]) -> dict[tuple[str, ...], Group]:
     groups: dict[tuple[str, ...], Group] = {}
     for column in columns:
         *stem, axis = (*_words(column), str(column.index)) if not column.label else _words(column) or ("",)
+        if stem and stem[-1] in ("x", "y", "z") and axis in _NAMING["position"]:  # as in x_pos
+            stem[-1], axis = axis, stem[-1]
+        elif match := re.fullmatch(r"(angle|gripper)(\d)", axis):
+            stem, axis = [*stem, match[1]], match[2]
         if not _AXIS.fullmatch(axis):
             continue
         first = groups.setdefault(tuple(stem), {}).setdefault(axis, column)
@@ -113,7 +121,8 @@ def _fit(key: str, stem: Sequence[str], first: Column, *, named: bool = False) -
         if known.issuperset(stem):
             return Fit.NAMED
         typed = first.field.si and first.field.topic and known.issuperset(stem[len(words(first.field.topic)) :])
-        if typed and not _OTHER_THINGS.intersection(stem):
+        of_the_tool = key not in ("position", "orientation") or _THE_TOOL.intersection(stem)
+        if typed and of_the_tool and not _OTHER_THINGS.intersection(stem):
             return Fit.TYPED
     return Fit.LIKELY if (_NAMING[key] | _HINTING.get(key, _set(""))).intersection(stem) else Fit.POSSIBLE
 
@@ -138,10 +147,17 @@ def _poses(key: str, _: Sequence[Column], groups: dict[tuple[str, ...], Group]) 
         if len(numbered) in (6, 7) and {"pose", "poses"}.intersection(stem):
             fit = max(_fit(key, stem, first, named=True), Fit.PLAIN if len(numbered) == 7 else Fit.LIKELY)
             yield Candidate(fit, [*(numbered[:3] if key == "position" else numbered[3:])])
-        elif key == "orientation" and all(found := [group.get(axis) for axis in ("roll", "pitch", "yaw")]):
-            yield Candidate(max(_fit(key, stem, first, named=True), Fit.LIKELY), found)
+        elif key == "orientation" and (angles := _three_angles(stem, group)):
+            yield Candidate(max(_fit(key, stem, first, named=True), Fit.LIKELY), [*angles])
         elif len(numbered) == len(AXES[key]) or (numbered and stem == (key,)):
             yield Candidate(_fit(key, stem, first), [*numbered])
+
+
+def _three_angles(stem: Sequence[str], group: Group) -> list[Column]:
+    for axes in (("roll", "pitch", "yaw"), ("rx", "ry", "rz")):
+        if group.keys() >= set(axes):
+            return [group[axis] for axis in axes]
+    return found if "axis" in stem and len(found := _numbered(group)) == 3 else []
 
 
 def _wrenches(key: str, _: Sequence[Column], groups: dict[tuple[str, ...], Group]) -> Iterator[Candidate]:
@@ -170,20 +186,36 @@ def _grippers(key: str, columns: Sequence[Column], groups: dict[tuple[str, ...],
         yield Candidate(fit, [*found])
 
 
+def _families(joints: Sequence[Column]) -> Iterator[Candidate]:
+    """Those that differ only in their number, in its order, or those of one side that end in "joint", in the file's."""
+    families: dict[object, list[Column]] = {}
+    for column in joints:
+        name = plain(column.label)
+        if name.endswith("joint") and not FINGER.search(name):
+            families.setdefault(_SIDES.intersection(words(name)), []).append(column)
+        else:
+            families.setdefault(re.sub(r"\d+(?=\D*$)", "", name), []).append(column)
+    for stem, family in families.items():
+        if isinstance(stem, str):
+            family.sort(key=lambda each: in_natural_order(plain(each.label)))
+        yield Candidate(Fit.POSSIBLE if FINGER.search(family[0].label) else Fit.PLAIN, [*family])
+
+
 def _joints(key: str, columns: Sequence[Column], groups: dict[tuple[str, ...], Group]) -> Iterator[Candidate]:
     measured = [each for each in columns if each.label and not (SOMETHING_ELSE | {"torque"}).intersection(_words(each))]
     flat = [each for each in measured if not each.field.labels and _NUMBERED_JOINT.fullmatch(plain(each.label))]
-    if flat:
-        numbered = not any(plain(each.label).endswith("joint") for each in flat)
-        yield Candidate(Fit.PLAIN, [*sorted(flat, key=lambda each: in_natural_order(plain(each.label) * numbered))])
+    yield from _families(flat)
+    if len(axes := [each for each in measured if re.fullmatch(r"a\d", plain(each.label))]) > 3:  # as KUKA names them
+        yield Candidate(Fit.LIKELY, [*axes])
     for stem, group in groups.items():
         if (found := _numbered(group)) and found[0] not in flat and not found[0].field.labels:
             yield Candidate(_fit(key, stem, found[0]), [*found])
     for owner in dict.fromkeys(each.field for each in columns if each.field.labels):
-        found, stem = [each for each in measured if each.field == owner], words(owner.name)
+        found = [each for each in measured if each.field == owner and (owner.si or plain(each.label) not in _ANGLES)]
+        stem = words(owner.name)
         if found and (owner.si or not any(_NO_JOINT.intersection(words(each.label)) for each in found)):
             # A JointState, or a state whose columns are named for parts of an arm.
-            of_the_hand = all(re.search("finger|gripper|knuckle", each.label) for each in found)
+            of_the_hand = all(FINGER.search(each.label) for each in found)
             sure = (owner.si or (_OF_THE_ARM | _MEASURES | _NAMING[key]).issuperset(stem)) and not of_the_hand
             yield Candidate(
                 (Fit.NAMED if stem[:2] == ("joint", "states") else Fit.TYPED) if sure else Fit.LIKELY, [*found]

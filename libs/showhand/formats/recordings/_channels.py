@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from showhand.formats.recordings._candidates import SOMETHING_ELSE, Fit, candidates
+from showhand.formats.recordings._candidates import FINGER, SOMETHING_ELSE, Fit, candidates
 from showhand.formats.recordings._field_map import NONE, OBJECT, Doubt, FieldMap
 from showhand.formats.recordings._limits import check_limit
 from showhand.formats.recordings._names import AXES, JOINT_PREFIX, OBJECT_PREFIX, POSE_AXES, split_unit, words
@@ -15,7 +15,15 @@ from showhand.model.errors import InvalidInput, unknown
 MOTION = ("position", "orientation", "gripper", "joints", "wrench")
 TEXTS = ("demonstration", "marks", "mark_times")
 KEYS = ("time", *TEXTS, "position", "orientation", "wrench", "gripper", "joints")
-_WIDTHS = {"position": (3, 2), "orientation": (4, 3), "wrench": (6, 3), "gripper": (1, 2), OBJECT: (3, 7)}
+_WIDTHS = {
+    "position": (3, 2),
+    "time": (1, 2),
+    "orientation": (4, 3, 9),
+    "wrench": (6, 3),
+    "gripper": (1, 2),
+    OBJECT: (3, 7),
+}
+_NO_OBJECT = SOMETHING_ELSE | {"rotation", "orientation", "quat", "quaternion", "gyro", "imu", "force", "torque"}
 _OF_AN_OBJECT = re.compile(rf"(.*)\.({'|'.join(POSE_AXES)})", re.I | re.S)
 
 
@@ -26,6 +34,8 @@ def choose(source: Source, field_map: FieldMap) -> Channels:
     if re.fullmatch(r"axis ?\d", specs.get("demonstration", "")):  # the reader has split the arrays
         specs["demonstration"] = NONE
     chosen = dict(source.exported or {})
+    if strange := [key for key in chosen if key not in KEYS and not key.startswith(OBJECT)]:
+        raise InvalidInput(f"its description is damaged: it names a channel {strange[0][:40]!r}")
     chosen |= {key: [] if spec == NONE else mapped(source, key, spec) for key, spec in specs.items()}
     if source.exported is None:
         for key in (key for key in KEYS if key not in chosen):
@@ -77,9 +87,10 @@ def _recognised(source: Source, key: str, columns: list[Column], chosen: Channel
 def _take_fingers(source: Source, chosen: Channels, joints_are_mapped: bool) -> None:
     """One or two finger joints are the gripper, whether they stand among the arm's or come from another publisher."""
     joints = [] if joints_are_mapped else [each for each in chosen["joints"] if each]
-    states = [each for each in unused(source, chosen) if each.field.si and each.field.labels]
-    for columns in (joints, [each for each in states if not SOMETHING_ELSE.intersection(words(each.field.name))]):
-        fingers = [each for each in columns if re.search("finger|gripper|knuckle", each.label, re.I)]
+    rest = [each for each in unused(source, chosen) if not SOMETHING_ELSE.intersection(words(each.field.name))]
+    states = [each for each in rest if each.field.labels and each.field.si]
+    for columns in (joints, states, [each for each in rest if "joint" in each.label.lower()]):
+        fingers = [each for each in columns if FINGER.search(each.label)]
         a_pair = len(fingers) == 2 and all("finger" in each.label.lower() for each in fingers)  # not two arms' grippers
         if (len(fingers) == 1 or a_pair) and not fingers[0].label.startswith(JOINT_PREFIX):
             chosen["gripper"] = [*fingers]
@@ -93,7 +104,7 @@ def _objects(columns: list[Column]) -> Channels:
     for column in columns:
         if not column.field.topic and (match := _OF_AN_OBJECT.fullmatch(split_unit(column.label)[0])):
             name = match[1] if match[2].islower() else match[1].lower()
-            if name.startswith(OBJECT_PREFIX) or not SOMETHING_ELSE.intersection(words(name)):
+            if name.startswith(OBJECT_PREFIX) or not _NO_OBJECT.intersection(words(name)):
                 groups.setdefault(name.removeprefix(OBJECT_PREFIX), {})[match[2].lower()] = column
     return {
         OBJECT + name: [group.get(axis) for axis in POSE_AXES[: 3 if len(group) == 3 else 7]]

@@ -8,8 +8,9 @@ import numpy as np
 from showhand.formats.recordings import _units as units
 from showhand.formats.recordings._align import Alignment
 from showhand.formats.recordings._faults import off_unit
-from showhand.formats.recordings._field_map import OBJECT, Doubt, FieldMap
+from showhand.formats.recordings._field_map import CHOICES, OBJECT, Doubt, FieldMap
 from showhand.formats.recordings._gather import CLOCK, Track
+from showhand.formats.recordings._grippers import closes_high
 from showhand.formats.recordings._names import JOINT_PREFIX, UNITS, plain, split_unit
 from showhand.formats.recordings._source import Channels, Column, spec_of
 from showhand.model import quaternions
@@ -33,23 +34,33 @@ class Conversion:
         """The channels whose quaternions are kept as they are."""
         self.joint_names = self._name_joints(exported)
         self._mirror: float | None = None
+        self.notes: dict[str, str] = {}
         if exported:
             self.untouched.update(chosen)
+            if any(getattr(field_map, key) for key in CHOICES if key.endswith(("_unit", "_order", "_high"))):
+                self.notes["stated"] = "an export states its own units and conventions, so the mapping's were not used"
             return
+        angles = turning if len(turning := chosen.get("orientation", [])) == 3 else []
         for key, columns in chosen.items():
-            if key == "position" or key.startswith(OBJECT):
-                self._scales[key] = units.per_si_unit(columns[:3], "length_unit", field_map, self._reach)
-            elif key == "joints" or (key, len(columns)) == ("orientation", 3):
+            if key == "joints":
+                units.require_alike(angles, columns, "joint_unit", field_map, self._reach)
+                self._scales[key] = units.per_si_unit(columns, "joint_unit", field_map, self._reach)
+            elif key == "position":
+                self._scales[key] = units.per_si_unit(columns, "length_unit", field_map, self._reach)
+            elif key.startswith(OBJECT):
+                units.require_alike(chosen.get("position", []), columns[:3], "object_unit", field_map, self._reach)
+                self._scales[key] = units.per_si_unit(columns[:3], "object_unit", field_map, self._reach)
+            elif columns is angles:
                 self._scales[key] = units.per_si_unit(columns, "angle_unit", field_map, self._reach)
-            if (key, len(columns)) == ("orientation", 3) and not field_map.angles:
-                raise Doubt(
-                    f"{spec_of(columns)}: three values may be roll, pitch and yaw or a rotation vector",
-                    "angles",
-                    guess="rpy" * ("roll" in spec_of(columns).lower()),
-                )
+                if not field_map.angles:
+                    spec = spec_of(columns).lower() + "".join(each.label.lower() for each in columns if each)
+                    raise Doubt(
+                        f"{spec_of(columns)}: three values may be roll, pitch and yaw or a rotation vector",
+                        "angles",
+                        guess="rpy" * ("roll" in spec) or "rotvec" * ("axis" in spec),
+                    )
             if (key, len(columns)) == ("orientation", 4) or (key.startswith(OBJECT) and len(columns) == 7):
-                listed = key == "orientation" and "+" in (field_map.orientation or "")
-                self._orders[key] = units.xyzw_order(columns[-4:], field_map, listed=listed)
+                self._orders[key] = units.xyzw_order(columns[-4:], field_map)
                 if columns[-1] and units.unit_of(columns[-1]) == "signed":
                     self.untouched.add(key)
         units.check_newtons(chosen.get("wrench", []))
@@ -74,7 +85,8 @@ class Conversion:
                     values["positions" if key == "position" else key] = block.T
             times = (clock - self._clock.zero) / self._clock.per_second
             if "time" in blocks and alignment.base.topic:  # a value in the messages stands in for their stamps
-                times = blocks["time"][0] / UNITS["time_unit"][self._map.time_unit or "s"]
+                times = blocks["time"][0] / UNITS["time_unit"].get(self._map.time_unit or "s", 1 / 86_400)
+                times = times + blocks["time"][1:].sum(axis=0) / 1e9 if len(blocks["time"]) > 1 else times
             yield Trajectory(times, joint_names=self.joint_names, objects=objects, **values)
 
     def _range(self, column: Column) -> Array:
@@ -101,8 +113,10 @@ class Conversion:
             times, block = self._some(fingers)
             return times, _gap(block / scale)
 
-        if units.closes_high(fingers[0], self._map, ends.max(), readings):
-            self._mirror = float(ends.sum())
+        mirrored, note = closes_high(fingers, self._map, ends.max(), readings)
+        self._mirror = float(ends.sum()) if mirrored else None
+        if note:
+            self.notes["gripper"] = note
 
     def _name_joints(self, exported: bool) -> tuple[str, ...]:
         columns = [each for each in self._chosen.get("joints", []) if each]
@@ -128,6 +142,8 @@ class Conversion:
         """Of unit length, and each on the same side as the one before, since q and -q are one rotation."""
         if len(block) == 4:
             quats = block[self._orders.get(key, [0, 1, 2, 3])].T
+        elif len(block) == 9:
+            quats = quaternions.from_matrix(block.T.reshape(-1, 3, 3))
         elif self._map.angles == "rotvec":
             quats = quaternions.from_rotvec(block.T)
         else:

@@ -16,12 +16,15 @@ CHOICES = {
     "quat_order": ("xyzw", "wxyz"),
     "angles": ("rpy", "rotvec"),
     "length_unit": ("m", "cm", "mm"),
-    "time_unit": ("s", "ms", "us", "ns"),
+    "object_unit": ("m", "cm", "mm"),
+    "time_unit": ("s", "ms", "us", "ns", "days"),
     "angle_unit": ("rad", "deg"),
+    "joint_unit": ("rad", "deg"),
+    "decimal": ("point", "comma"),
     "gripper_high": ("open", "closed"),
     "date_order": ("dmy", "mdy"),
     "stamps": ("header", "received"),
-    "missing": ("refuse", "drop"),
+    "missing": ("refuse", "drop", "hold"),
     "repeats": ("refuse", "drop"),
     "backward": ("refuse", "drop", "sort"),
 }
@@ -50,11 +53,18 @@ class FieldMap:
     angles: str | None = None
     """What an orientation of three values is."""
     length_unit: str | None = None
+    object_unit: str | None = None
+    """Where that of the objects is not the tool's."""
     time_unit: str | None = None
     angle_unit: str | None = None
+    joint_unit: str | None = None
+    """Where that of the joints is not the orientation's."""
     gripper_high: str | None = None
     """What the larger gripper reading means."""
     date_order: str | None = None
+    decimal: str | None = None
+    header: str | None = None
+    """The number of the line that names a table's columns."""
     stamps: str | None = None
     missing: str | None = None
     repeats: str | None = None
@@ -67,6 +77,8 @@ class FieldMap:
         for key, choices in CHOICES.items():
             if (value := getattr(self, key)) not in (None, *choices):
                 raise InvalidInput(f"--map {key}: expected {' or '.join(choices)}, got {value!r}")
+        if self.header is not None and not re.fullmatch(r"[1-9]\d{0,5}", str(self.header)):
+            raise InvalidInput(f"--map header: expected the number of a line, counted from 1, got {self.header!r}")
         if self.rate is not None and not 1e-6 <= self.rate < math.inf:
             raise InvalidInput(f"--map rate: expected a positive number of samples a second, got {self.rate}")
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from showhand.formats.recordings._channels import TEXTS
 from showhand.formats.recordings._limits import check_limit
 from showhand.formats.recordings._marks import MarkLog, as_text
-from showhand.formats.recordings._names import from_cell
+from showhand.formats.recordings._names import from_cell, legible
 from showhand.formats.recordings._source import STAMPS, Batch, Channels, Column, Source
 from showhand.formats.recordings._spool import Scratch, Spool
 from showhand.model.arrays import Array, Indices
@@ -40,6 +40,8 @@ class Take:
     key: str
     marks: MarkLog
     tracks: dict[str, Track] = field(default_factory=dict)
+    is_name: bool = False
+    """Whether its key is marked as text, however much it looks like a number."""
     origin: int | None = None
     """Taken from every stamp, because a float cannot hold all the digits of one in nanoseconds."""
 
@@ -70,12 +72,13 @@ def gather(source: Source, chosen: Channels, *, events_only: bool) -> list[Take]
                 if (values := _values(batch, column)).dtype.kind == "M":
                     raise InvalidInput(f"{column}: expected numbers, got date-times")
                 block[row] = values
-        stamps = batch[STAMPS] if topic else _values(batch, time) if time else None
+        stamps = batch[STAMPS] if topic else _stamps(batch, chosen.get("time", []))
         words = {key: _values(batch, column) for key, column in texts.items() if column.field.topic == topic}
         for key, at in _split(source, words.get("demonstration"), start) if size else ():
-            if not (take := takes.get(key)):
+            if not (take := takes.get(from_cell(key))):
                 check_limit("demonstrations in a file", len(takes) + 1)
-                take = takes[key] = Take(key, MarkLog(every_row=events_only or bool(topic)))
+                marks = MarkLog(every_row=events_only or bool(topic))
+                take = takes[from_cell(key)] = Take(from_cell(key), marks, is_name=key.startswith("'"))
             part = block[:, at]
             if not (track := take.tracks.get(topic)):
                 track = take.tracks[topic] = Track(topic, rows, Spool(scratch, len(part)))
@@ -109,6 +112,14 @@ def _values(batch: Batch, column: Column) -> NDArray[Any]:
     return values if values.ndim == 1 else values[:, column.index]
 
 
+def _stamps(batch: Batch, columns: list[Column | None]) -> NDArray[Any] | None:
+    """One column as it is, or two as whole seconds and nanoseconds."""
+    found = [_values(batch, each) for each in columns if each]
+    if len(found) == 2 and found[0].dtype.kind != "M":
+        return np.asarray(np.datetime64(0, "ns") + found[0].astype("m8[s]") + found[1].astype("m8[ns]"))
+    return found[0] if found else None
+
+
 def _split(source: Source, keys: NDArray[Any] | None, start: int) -> Iterator[tuple[str, slice | Indices]]:
     """The rows of each demonstration in a batch, in order of first appearance."""
     if keys is None:
@@ -119,7 +130,7 @@ def _split(source: Source, keys: NDArray[Any] | None, start: int) -> Iterator[tu
     for first, end in pairwise(edges):
         if not (key := as_text(keys[first]).strip()):
             raise InvalidInput(f"{source.place(start + first)}: the demonstration is not named; fill it in")
-        runs.setdefault(from_cell(key), []).append(slice(first, end))
+        runs.setdefault(legible(key), []).append(slice(first, end))
     for key, slices in runs.items():
         yield key, np.r_[tuple(slices)] if slices[1:] else slices[0]
 

@@ -10,16 +10,18 @@ from typing import Any
 import numpy as np
 
 from showhand.formats.recordings._assemble import assemble
-from showhand.formats.recordings._candidates import Fit, candidates
-from showhand.formats.recordings._channels import MOTION, choose, open_to, shortest_spec, unused
-from showhand.formats.recordings._field_map import OBJECT, Doubt, FieldMap
+from showhand.formats.recordings._channels import MOTION, choose, shortest_spec
+from showhand.formats.recordings._field_map import Doubt, FieldMap
+from showhand.formats.recordings._guesses import guesses
 from showhand.formats.recordings._read import NO_MAP, blaming, format_of, sources, stem_of
-from showhand.formats.recordings._source import STAMPS, Batch, Channels, Column, Source, brief, spec_of
+from showhand.formats.recordings._source import STAMPS, Batch, Column, Source
 from showhand.model.arrays import Array
 from showhand.model.errors import InvalidInput
 
 _BATCHES = 16
 """Only the beginning of a long file is tried."""
+_OF_READERS = {"decimal", "date_order", "missing", "stamps"}
+"""The keys that change how a file is parsed."""
 
 
 @dataclass
@@ -46,12 +48,16 @@ def inspect_file(path: str | Path, field_map: FieldMap = NO_MAP) -> Inspection:
         every = sources(path, field_map)
         if not (whole := next(every, None)):
             raise InvalidInput("it holds no demonstration")
-        source = replace(whole, read=lambda *wanted: islice(whole.read(*wanted), _BATCHES))
+        source = _beginning(whole)
         values = _some_values(source)
         found.fields = list(_described(source, values))
-        _propose(found, source, values, stem_of(path))
+        _propose(found, source, values, path)
         found.demonstrations = max(found.demonstrations, whole.holds) + sum(each.holds for each in every)
     return found
+
+
+def _beginning(whole: Source) -> Source:
+    return replace(whole, read=lambda *wanted: islice(whole.read(*wanted), _BATCHES))
 
 
 def _some_values(source: Source) -> dict[Column, Array]:
@@ -80,21 +86,25 @@ def _described(source: Source, values: dict[Column, Array]) -> Iterator[dict[str
         }
 
 
-def _propose(found: Inspection, source: Source, values: dict[Column, Array], stem: str) -> None:
+def _propose(found: Inspection, source: Source, values: dict[Column, Array], path: Path) -> None:
+    readers = []  # a source lasts only as long as its reader
     assumed = NO_MAP  # stands in for what is undecided, so that the doubts behind it come to light
     settled: set[str] = set()
     while True:
         trial = found.mapping.over(assumed)
         try:
+            if settled & _OF_READERS:
+                readers.append(sources(path, trial))
+                source = _beginning(next(readers[-1]))
             chosen = choose(source, trial.over(source.hints))
-            for guess in _guesses(source, chosen, values):
+            for guess in guesses(source, chosen, values, timed=bool(found.mapping.over(source.hints).rate)):
                 if guess.key not in settled and not getattr(trial, guess.key):
                     raise guess
-            recordings = [(each.left_out, each.notes) for each in assemble(source, trial, stem)]
+            recordings = [(each.left_out, each.notes) for each in assemble(source, trial, stem_of(path))]
             break
         except InvalidInput as error:
             if not isinstance(error, Doubt) or error.key in settled:
-                found.undecided.append(str(error))
+                found.undecided = [*dict.fromkeys([*found.undecided, str(error)])]
                 return
             settled.add(error.key)
             if error.guess:
@@ -112,49 +122,3 @@ def _propose(found: Inspection, source: Source, values: dict[Column, Array], ste
     )
     for left_out, notes in recordings[:1]:
         found.left_out, found.notes = list(left_out), list(notes.values())
-
-
-def _guesses(source: Source, chosen: Channels, values: dict[Column, Array]) -> Iterator[Doubt]:
-    """Channels that an import would not take by itself."""
-    if source.exported is not None:
-        return
-    rest = unused(source, chosen)
-    for key in ("time", *MOTION):
-        likely = [
-            shortest_spec(source, key, each.columns)
-            for each in candidates(key, open_to(key, source, chosen))
-            if each.fit <= Fit.LIKELY
-        ]
-        if key == "position" and not likely:
-            likely = list(source.hints.objects)
-        if key not in chosen and likely and (key != "time" or not any(each.topic for each in source.fields)):
-            yield Doubt(
-                "its name suggests so" if not likely[1:] else f"the {key} may be any of {brief(likely, 20)}",
-                key,
-                likely,
-                guess="" if likely[1:] else likely[0],
-            )
-    numbers = [each for each in rest if each in values]
-    for at in range(len(numbers) - 3):
-        four = numbers[at : at + 4]
-        if "orientation" not in chosen and len({len(values[each]) for each in four}) == 1:
-            quats = np.array([values[each] for each in four])
-            if np.allclose(np.linalg.norm(quats, axis=0), 1, atol=2e-3) and np.count_nonzero(quats.any(axis=1)) > 1:
-                yield _guess("these four have unit length", "orientation", four)
-    if "position" not in chosen and (first := chosen.get("orientation", [None])[0]):
-        at = source.columns.index(first)
-        if len(before := [each for each in source.columns[max(0, at - 3) : at] if each in numbers]) == 3:
-            yield _guess("these three stand before the quaternion", "position", before)
-    if "time" not in chosen and not any(each.topic for each in source.fields):
-        for each in numbers:
-            steps = np.diff(values[each])
-            if each.index == 0 and len(steps) > 8 and (steps > 0).all() and steps.max() < 3 * steps.min() < 3:
-                yield _guess("it rises steadily", "time", [each])
-    if not chosen.keys() & {*MOTION, "marks"} and not any(key.startswith(OBJECT) for key in chosen):
-        for owner in source.fields:
-            if owner.width == 3:
-                yield _guess("it has three values a sample", "position", owner.columns)
-
-
-def _guess(ground: str, key: str, columns: list[Column]) -> Doubt:
-    return Doubt(ground, key, [spec_of(columns)], guess=spec_of(columns))

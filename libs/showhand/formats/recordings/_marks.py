@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from showhand.formats.recordings._limits import check_limit
-from showhand.formats.recordings._names import as_cell, from_cell
+from showhand.formats.recordings._names import as_cell, from_cell, legible
 from showhand.model.arrays import Array
 from showhand.model.errors import InvalidInput
 from showhand.model.labels import Mark
@@ -24,8 +24,8 @@ def as_text(value: Any) -> str:
 
 def as_cells(marks: Sequence[Mark]) -> tuple[str, str]:
     """The `event` and `event_time` of the sample at which these marks fall."""
-    names = json.dumps([mark.name for mark in marks], ensure_ascii=False) if marks[1:] else as_cell(marks[0].name)
-    return names, " ".join(repr(float(mark.time)) for mark in marks)
+    names = json.dumps([mark.name for mark in marks], ensure_ascii=False) if marks[1:] else marks[0].name
+    return as_cell(names), " ".join(repr(float(mark.time)) for mark in marks)
 
 
 class MarkLog:
@@ -45,7 +45,7 @@ class MarkLog:
             if times is not None and timed[at]:
                 self._timed += _from_cells(name, as_text(times[at]))
             elif name.strip() and np.isfinite(clock[at]):
-                self._at_samples.append((float(clock[at]), from_cell(name.strip().replace("\u00a0", " "))))
+                self._at_samples.append((float(clock[at]), from_cell(legible(name).strip().replace("\u00a0", " "))))
             check_limit("marks in a demonstration", len(self._timed) + len(self._at_samples))
 
     def marks(self, first: float, per_second: float) -> tuple[Mark, ...]:
@@ -57,7 +57,8 @@ def _from_cells(names: str, times: str) -> list[Mark]:
     try:
         seconds = [float(each.replace(",", ".")) for each in times.split()]
         return [
-            Mark(*each) for each in zip(seconds, json.loads(names) if seconds[1:] else [from_cell(names)], strict=True)
+            Mark(*each)
+            for each in zip(seconds, json.loads(from_cell(names)) if seconds[1:] else [from_cell(names)], strict=True)
         ]
     except (ValueError, TypeError):
         raise InvalidInput(

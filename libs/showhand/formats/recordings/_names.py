@@ -4,6 +4,8 @@ import math
 import re
 from functools import lru_cache
 
+from showhand.model.errors import InvalidInput
+
 UNITS = {
     "time_unit": {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9},
     "length_unit": {"m": 1.0, "cm": 1e2, "mm": 1e3},
@@ -28,9 +30,10 @@ SINGLE = {
         "datetime",
         "date_time",
         "seconds",
+        "time_from_start",
     ),
     "demonstration": tuple(
-        stem + end for stem in ("demonstration", "demo", "episode") for end in ("", "_index", "_id", "_idx")
+        stem + end for stem in ("demonstration", "demo", "episode", "trial") for end in ("", "_index", "_id", "_idx")
     ),
     "marks": ("event", "events", "mark", "marks"),
     "mark_times": ("event_time",),
@@ -40,6 +43,7 @@ PLAIN = {name for names in (*AXES.values(), *SINGLE.values()) for name in names}
 JOINT_PREFIX, OBJECT_PREFIX = "joint:", "object:"
 FORMULA = tuple("=+-@\t\r")
 """A spreadsheet runs a cell that begins with one of these."""
+_NUMBER_LIKE = re.compile(r"[(.$]?\d[-+\d\s.,:/eE%)]*|true|false", re.I)
 _SPELLINGS = {
     spelling: unit
     for unit, spellings in {
@@ -85,9 +89,17 @@ def in_natural_order(name: str) -> list[str]:
 
 
 def as_cell(text: str) -> str:
-    """Text that a spreadsheet will not run."""
-    return f"'{text}" if text.startswith((*FORMULA, "'", " ")) else text
+    """Text that a spreadsheet will neither run nor take for a number, even if it splits rows at another delimiter."""
+    guarded = re.sub(r"(?<=[,;\t\r\n])(?=[-=+@'])", "'", text)
+    return f"'{guarded}" if text.startswith((*FORMULA, "'", " ")) or _NUMBER_LIKE.fullmatch(text) else guarded
 
 
 def from_cell(cell: str) -> str:
-    return cell[1:] if as_cell(cell[1:]) == cell else cell
+    text = re.sub(r"(^|[,;\t\r\n])'", r"\1", cell)
+    return text if as_cell(text) == cell else cell
+
+
+def legible(text: str) -> str:
+    if "\ufffd" in text:
+        raise InvalidInput(f"{text[:60]!r} is not UTF-8 text; save the file as UTF-8, in Excel as CSV UTF-8")
+    return text

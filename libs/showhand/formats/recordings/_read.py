@@ -27,6 +27,7 @@ _READERS = {
     "ROS 2 bag": ("bags", "read_ros2"),
     "MCAP": ("mcap_files", "read_mcap"),
 }
+_REPAIRS = {"ROS 1 bag": "rosbag reindex", "ROS 2 bag": "ros2 bag reindex", "MCAP": "mcap recover"}
 _BY_SUFFIX = {
     suffix: name
     for name, suffixes in {
@@ -112,7 +113,8 @@ def _parsing(name: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = " ".join(str(error).split())[:160] or type(error).__name__
-        raise InvalidInput(f"cannot be read as {name}, and may be damaged or cut short ({cause})") from error
+        advice = f"; `{_REPAIRS[name]}` may save most of it" if name in _REPAIRS else ""
+        raise InvalidInput(f"cannot be read as {name}, and may be damaged or cut short ({cause}){advice}") from error
 
 
 @contextmanager

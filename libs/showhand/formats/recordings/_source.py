@@ -109,7 +109,7 @@ class Source:
     """What is not offered as a field, such as video."""
     notes: dict[str, str] = field(default_factory=dict)
     about: Callable[[str], Mapping[str, Any]] = lambda key: {}
-    """Fields of the `Demonstration` with this key. An export also gives `joint_names` and `objects`."""
+    """Fields of the `Demonstration` with this key. It may add `joint_names`, `objects` and `samples`."""
     exported: Channels | None = None
     """The channels of a file that Showhand wrote, whose values are taken as they are."""
 

@@ -30,7 +30,9 @@ def posing(joint_names: tuple[str, ...], field_map: FieldMap, *, keeps_pose: boo
         return Posing(name, "")
     if not arm:
         return Posing("", "joints but no tool pose; --arm PROFILE or --arm FILE.urdf computes one")
-    chain, columns = chains.chain_for(arm, joint_names, field_map.tool_link or "")
+    chain, columns = chains.chain_for(
+        arm, joint_names, field_map.tool_link or "", in_order="+" in (field_map.joints or "")
+    )
 
     def apply(parts: Iterator[Trajectory]) -> Iterator[Trajectory]:
         last = None

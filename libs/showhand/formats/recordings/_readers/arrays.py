@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 from showhand.formats.recordings._field_map import NONE, FieldMap
 from showhand.formats.recordings._limits import check_limit
 from showhand.formats.recordings._names import SINGLE, in_natural_order, words
+from showhand.formats.recordings._readers import joint_names
 from showhand.formats.recordings._source import BATCH_VALUES, Batch, Field, Kind, Source, at_index, brief
+from showhand.model.errors import InvalidInput
 
 Index = tuple[int | slice, ...]
 _ALL = slice(None)
+_FEW = 16
 _WIDEST = 256
 """An array with more values a sample is taken for a picture or a scan."""
 _NUMBERED = re.compile(
@@ -66,13 +69,8 @@ def array_sources(
     place: Callable[[int], str] = at_index,
 ) -> Iterator[Source]:
     """A source for each numbered group, cell or layer of a stack, or else one."""
-    groups: dict[str, dict[str, Lazy]] = {}
-    for name, array in arrays.items():
-        if (match := _NUMBERED.search(name)) and field_map.demonstration != NONE:
-            rest = (name[: match.start()] + name[match.end() :]).rstrip("./") or "data"
-            groups.setdefault(str(int(match[1] or match[2])), {})[rest] = array
-        else:
-            groups.setdefault("", {})[name] = array
+    arrays = {name: _unrolled(array) for name, array in arrays.items()}
+    groups = {} if field_map.demonstration == NONE else _groups(arrays)
     shared = groups.pop("", {})
     if max(map(_longest, groups.values()), default=0) * 2 > _longest(shared) and not _has_time(shared, groups):
         check_limit("demonstrations in a file", len(groups))
@@ -90,6 +88,38 @@ def array_sources(
             )
     else:
         yield _source(arrays, "", place, field_map)
+
+
+def _groups(arrays: Mapping[str, Lazy]) -> dict[str, dict[str, Lazy]]:
+    """By number, or by name where two share one. Arrays of an outer group serve all the groups within it."""
+    found: dict[tuple[str, ...], dict[str, Lazy]] = {}
+    for name, array in arrays.items():
+        way: list[str] = []
+        while (match := _NUMBERED.search(name)) and (match[1] or not way):
+            way.append(match[0].rstrip("./_"))
+            name = name[: match.start()] + name[match.end() :]
+        found.setdefault(tuple(way), {})[name.rstrip("./") or "data"] = array
+    outer = {way[:depth] for way in found for depth in range(1, len(way))}
+    numbers = {way: "_".join(str(int(re.sub(r"\D", "", each))) for each in way) for way in found.keys() - outer}
+    distinct = len(set(numbers.values())) == len(numbers)
+    return {
+        number if distinct else "_".join(way): {
+            name: array
+            for depth in range(bool(way), len(way) + 1)
+            for name, array in found.get(way[:depth], {}).items()
+        }
+        for way, number in numbers.items()
+    }
+
+
+def _unrolled(array: Lazy) -> Lazy:
+    """A pose or rotation matrix for each sample as one row of values."""
+    if array.shape[1:] not in ((4, 4), (3, 3)) or array.shape[0] <= _FEW:
+        return array
+    width = array.shape[1] ** 2
+    return Lazy(
+        (array.shape[0], width), array.dtype, lambda at: array.get((at[0], _ALL, _ALL)).reshape(-1, width)[:, at[1]]
+    )
 
 
 def _longest(arrays: Mapping[str, Lazy]) -> int:
@@ -154,6 +184,9 @@ def _source(arrays: Mapping[str, Lazy], key: str, place: Callable[[int], str], f
             oriented[name] = array
             fields.append(Field(name, width, kind=_kind(array), samples=length))
 
+    lists = {name: _joint_names(name, each) for name, each in usable.items() if joint_names.may_name_joints(name)}
+    fields = [joint_names.labelled(each, lists) for each in fields]
+
     def read(numbers: Collection[str], texts: Collection[str]) -> Iterator[Batch]:
         wanted = {name: oriented[name] for name in (*numbers, *texts)}
         size = max(1, BATCH_VALUES // sum(each.width for each in fields if each.name in wanted))
@@ -166,6 +199,18 @@ def _source(arrays: Mapping[str, Lazy], key: str, place: Callable[[int], str], f
     pickled = [name for name, each in arrays.items() if each.dtype.hasobject]
     notes = {"pickled": f"pickled objects are never loaded: {brief(pickled)}"} if pickled else {}
     return Source(fields, read, place, key, left_out=[name for name in arrays if name not in oriented], notes=notes)
+
+
+def _joint_names(name: str, array: Lazy) -> tuple[str, ...]:
+    """Its texts, if it is a short list of them, or one such list for each sample."""
+    if array.dtype.kind not in "US" or array.shape[-1] > _WIDEST:
+        return ()
+    rows = array.get((_ALL,) * len(array.shape)).astype(str).reshape(-1, array.shape[-1])
+    if (other := (rows != rows[0]).any(axis=1)).any():
+        raise InvalidInput(
+            f"{name}: sample {other.argmax() + 1} lists other joints than the first, or in another order"
+        )
+    return tuple(rows[0].tolist())
 
 
 def _squeezed(array: Lazy) -> Lazy:

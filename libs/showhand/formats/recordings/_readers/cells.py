@@ -14,9 +14,10 @@ from showhand.formats.recordings._source import Kind
 from showhand.model.errors import InvalidInput
 
 MISSING = ["", "na", "n/a", "#n/a", "null", "none", "nan", "-", "#div/0!", "#value!", "#num!", "#ref!"]
-NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[-+\d.,:/eETZ ]*(?: ?UTC)?")
+NUMBER = re.compile(r"(?:0 days )?[-+\u2212]?[.,]?\d[-+\d.,:/eETZ ]*(?: ?UTC)?")
+DECIMAL_COMMA = re.compile(r"(?!-?[1-9]\d{0,2},\d{3}$)[-\u2212]?\d+,\d+([eE].*)?")  # 1,234 could be either
 _DATE = re.compile(r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?[./]\d\d?[./]\d{4})[T ](.*)")
-_TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,]\d+)?")
+_TIME_OF_DAY = re.compile(r"(0 days )?\d\d?:\d\d:\d\d([.,]\d+)?")
 _TO_ISO = {
     r"^(\d{4})/(\d\d)/": r"\1-\2-",
     r"^(\d\d?)\.(\d\d?)\.(\d{4})": r"\3-\2-\1",
@@ -32,7 +33,9 @@ _TO_ISO = {
 def kind_of(cell: str) -> Kind:
     if date := _DATE.fullmatch(cell):
         return "date" if re.search("[-+ZU]", date[1]) else "local date"
-    return "number" if NUMBER.fullmatch(cell) or cell.lower() in (*MISSING, "true", "false") else "text"
+    return (
+        "number" if NUMBER.fullmatch(cell) or cell.lower() in (*MISSING, "true", "false", "open", "closed") else "text"
+    )
 
 
 def type_of(cell: str) -> Any:
@@ -51,15 +54,18 @@ def parse(
     cells = pa.array(cells, pa.string()) if isinstance(cells, list) else cells
     tidy = pc.replace_substring(pc.utf8_trim(cells, ' \t"\u00a0'), "\u2212", "-")
     lower = pc.ascii_lower(tidy)
-    for words, value in ((MISSING, pa.scalar(None, pa.string())), (["true"], "1"), (["false"], "0")):
+    for words, value in ((MISSING, pa.scalar(None, pa.string())), (["true", "open"], "1"), (["false", "closed"], "0")):
         tidy = pc.if_else(pc.is_in(lower, pa.array(words)), value, tidy)
     if of_day := pa.types.is_time(kind):
+        tidy = pc.replace_substring(tidy, "0 days ", "")  # as pandas writes a duration
         tidy, kind = pc.binary_join_element_wise("1970-01-01", tidy, " "), pa.timestamp("ns")
     if pa.types.is_timestamp(kind):
         tidy = _with_day_first(name, tidy, place, field_map)
         for pattern, replacement in _TO_ISO.items():
             tidy = pc.replace_substring_regex(tidy, pattern, replacement)
-    elif decimal_comma:  # beside decimal commas, 1.234 may be a thousand and more
+    elif decimal_comma or (
+        field_map.decimal is None and _shows_decimal_commas(tidy)
+    ):  # beside decimal commas, 1.234 may be a thousand and more
         tidy = pc.replace_substring(
             pc.replace_substring_regex(tidy, r"^(-?[1-9]\d{0,2})\.(\d{3})$", r"\1 \2"), ",", "."
         )
@@ -70,11 +76,19 @@ def parse(
         middle = (low + high) // 2
         low, high = (low, middle) if _cast(tidy[low:middle], kind) is None else (middle, high)
     cell = cells[low].as_py()[:40]
+    if re.fullmatch(r"-?\d{1,3},\d{3}", cell.strip()) and not field_map.decimal:
+        cause = f"{place(low)}: {name}: in {cell!r} the comma may mark thousands; remove those, or if it is decimal,"
+        raise Doubt(cause, "decimal", ["comma"])
     advice = "; use one decimal mark and no thousands separators" if re.search(r"\d[,.\s']\d{3}", cell) else ""
     if re.search(r"\d:\d\d|\d/\d", cell):
         advice = "; write times in seconds, or like 2024-05-31T10:00:00.250"
     expected = "a date-time like the first" if pa.types.is_timestamp(kind) else "a number"
     raise InvalidInput(f"{place(low)}: {name}: expected {expected}, got {cell!r}{advice}")
+
+
+def _shows_decimal_commas(cells: Any) -> bool:
+    with_comma = cells.filter(pc.match_substring(cells, ","))[:1000].to_pylist()
+    return any(map(DECIMAL_COMMA.fullmatch, with_comma))
 
 
 def _with_day_first(name: str, cells: Any, place: Callable[[int], str], field_map: FieldMap) -> Any:

@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise, zip_longest
 
+from showhand.formats.recordings._field_map import FieldMap
 from showhand.formats.recordings._limits import check_limit
-from showhand.formats.recordings._names import PLAIN, UNITS, plain, split_unit
-from showhand.formats.recordings._readers.cells import MISSING, NUMBER
+from showhand.formats.recordings._names import PLAIN, UNITS, from_cell, plain, split_unit
+from showhand.formats.recordings._readers.cells import DECIMAL_COMMA, MISSING, NUMBER
+from showhand.formats.recordings._readers.joint_names import in_columns
 from showhand.model.errors import InvalidInput
 
 SEARCHED_CHARACTERS = 1_000_000
 _SEARCHED_ROWS = 200
-_DECIMAL_COMMA = re.compile(r"(?!-?[1-9]\d{0,2},\d{3}$)[-\u2212]?\d+,\d+([eE].*)?")  # 1,234 could be either
+_BODY_ROWS = 5
 Row = tuple[int, list[str]]
 """The number of a row's last line, and its cells."""
 
@@ -33,33 +35,43 @@ class Header:
     """The rows above it."""
 
 
+def spaced_once(text: str, delimiter: str) -> str:
+    """Columns that are aligned with spaces, as cells with one between them."""
+    return re.sub(r"(?m)^ +| +(?=[ \r]|$)", "", text) if delimiter == " " else text
+
+
 def rows(text: str, delimiter: str) -> Iterator[Row]:
     """Those that are not blank."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    reader = csv.reader(io.StringIO(spaced_once(text, delimiter), newline=""), delimiter=delimiter)
     return ((reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip())
 
 
-def find_header(text: str) -> Header:
+def find_header(text: str, field_map: FieldMap) -> Header:
     """The header is a row with more numbers beneath it than in it; of several, the one with most known names."""
     candidates = []
+    if text.count('"') % 2:  # one that a title leaves open would swallow the table
+        titles = re.match(r'(?:(?!\s*"?[-+]?\d).*\n)*', text)
+        text = re.sub(r'(?m)^([^"\n]*)"([^"\n]*)$', r"\1\2", titles[0]) + text[titles.end() :] if titles else text
     for delimiter in ",;\t| ":
         head = _first_rows(text, delimiter)
-        for at, ((_, cells), (_, below)) in enumerate(pairwise([*head, (0, [])])):
+        for at, ((line, cells), (_, below)) in enumerate(pairwise([*head, (0, [])])):
+            if field_map.header and line != int(field_map.header):
+                continue
             known = sum(plain(cell) in PLAIN for cell in cells)
             fits = delimiter != " " or len(cells) == len(below)  # or any title would be a row of many words
             above_numbers = _numbers(below) > _numbers(cells)
             score = (
-                fits and (above_numbers or known > 1),
+                fits and (above_numbers or known > 1) and not _is_title(head, at),
                 known,
                 min(_numbers(below), 2),
                 sum(map(bool, cells)) - _numbers(cells),
             )
             candidates.append((score, delimiter, head, at))
     if not candidates:
-        raise InvalidInput("the file is empty")
+        raise InvalidInput(f"line {field_map.header} is no header" if field_map.header else "the file is empty")
     (above_numbers, known, _, words), delimiter, head, at = max(candidates, key=lambda each: each[0])
     (line, cells), *body = head[at:]
-    if not known and not (above_numbers and words):
+    if not known and not (above_numbers and words) and not field_map.header:
         delimiter, head = max(((each[1], each[2]) for each in candidates), key=lambda each: _numbers(each[1][0][1]))
         if not _numbers(head[0][1]):
             raise InvalidInput("expected a table with a header such as time,x,y,z above rows of numbers")
@@ -72,15 +84,30 @@ def find_header(text: str) -> Header:
     check_limit("columns", len(cells))
     names: dict[str, None] = {}
     for number, cell in enumerate(cells, 1):
-        name = cell.lstrip("#% ").strip('"') or f"column {number}"
+        name = from_cell(cell.lstrip("#% ").strip('"')) or f"column {number}"
         names[f"{name} (column {number})" if name in names else name] = None
     columns = list(zip_longest(*(row for _, row in body), fillvalue=""))
     examples = [next((cell for cell in column if cell.lower() not in MISSING), "") for column in columns]
     every = [cell for column in columns for cell in column]
-    commas = any(map(_DECIMAL_COMMA.fullmatch, every)) or (
+    commas = any(map(DECIMAL_COMMA.fullmatch, every)) or (
         delimiter == ";" and not any(re.fullmatch(r"-?\d*\.\d+", cell) for cell in every)
     )
-    return Header([*names], examples + [""] * len(names), line, delimiter, commas, [row for _, row in head[: at + 1]])
+    commas = field_map.decimal == "comma" if field_map.decimal else commas
+    titles_above = [row for _, row in head[: at + 1]]
+    return Header(in_columns([*names], examples), examples + [""] * len(names), line, delimiter, commas, titles_above)
+
+
+def _is_title(head: list[Row], at: int) -> bool:
+    """Whether only a few rows of numbers stand beneath this row, and then another header with many."""
+    below = [cells for _, cells in head[at + 1 : at + 4 * _BODY_ROWS]]
+    counts = [*map(_numbers, below)]
+    return 0 < ([*counts, 0]).index(0) < _BODY_ROWS and any(
+        not counts[k]
+        and below[k] != head[at][1]
+        and len(body := counts[k + 1 : k + 1 + _BODY_ROWS]) == _BODY_ROWS
+        and 0 < min(body) <= sum(map(bool, below[k]))
+        for k in range(len(below))
+    )
 
 
 def _first_rows(text: str, delimiter: str) -> list[Row]:

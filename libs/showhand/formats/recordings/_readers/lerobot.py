@@ -17,7 +17,7 @@ from showhand.model.errors import InvalidInput
 from showhand.model.labels import MAX_CHARACTERS, Labels
 
 _BOOKKEEPING = ("frame_index", "index", "task_index")
-_V3_COLUMNS = ["episode_index", "tasks", "data/chunk_index", "data/file_index"]
+_V3_COLUMNS = ["episode_index", "tasks", "length", "data/chunk_index", "data/file_index"]
 
 
 def read_lerobot(root: Path, field_map: FieldMap) -> Iterator[Source]:
@@ -44,7 +44,7 @@ def read_lerobot(root: Path, field_map: FieldMap) -> Iterator[Source]:
     for episode in episodes:
         if field_map.only in (None, key := str(episode["episode_index"])):
             task = "; ".join(map(str, episode.get("tasks") or ()))[:MAX_CHARACTERS]
-            about = {"labels": Labels(task), "arm": str(info.get("robot_type") or "")}
+            about = {"labels": Labels(task), "arm": str(info.get("robot_type") or ""), "samples": episode.get("length")}
             by_file.setdefault(_data_path(info, episode), {})[key] = about
     description = text(f"meta/{_about.KEY}.json") if (root / f"meta/{_about.KEY}.json").exists() else ""
     for name, abouts in by_file.items():
@@ -66,7 +66,10 @@ def _source(table: Source, name: str, features: Mapping[str, Any], abouts: dict[
         names = features.get(field.name, {}).get("names") or []
         while isinstance(names, dict) or (len(names) == 1 and isinstance(names[0], list)):
             names = [*names.values()] if isinstance(names, dict) else names[0]
-        labelled = len(names) == field.width == len(set(map(str, names))) and (field.width > 1 or "." in field.name)
+        names = [
+            f"{each}_{names[:at].count(each)}" if names.count(each) > 1 else each for at, each in enumerate(names[:256])
+        ]
+        labelled = len(names) == field.width and (field.width > 1 or "." in field.name)
         if field.name not in _BOOKKEEPING and field.name.removesuffix(".path") not in pictures:
             fields.append(replace(field, labels=tuple(map(str, names)) if labelled else ()))
     return replace(

@@ -126,7 +126,7 @@ class _Reader:
     def _split(self, topic: str, data: Sequence[bytes]) -> Iterator[tuple[str, Any, dict[str, Any], tuple[str, ...]]]:
         """Each stream's name, messages, values and joint names. Joints are put in the order of their names."""
         for at, values in self._decoders[topic](data):
-            names = values.get("name") or values.get("joint_names")
+            names = _names_joints(values)
             if "transforms.0.child_frame_id" in values:
                 frames: dict[str, dict[str, Any]] = {}
                 for path, value in values.items():
@@ -157,10 +157,17 @@ class _Reader:
             )
         }
         by_header, strays = self._trusts_headers([self._streams[name] for name in wanted]), Counter[str]()
+        frames, seen = dict[str, str](), Counter[str]()
         for topic, received, data in _batches(self._log.messages({self._streams[name].topic for name in wanted})):
             found: dict[str, list[tuple[Any, Batch]]] = {}
             for name, at, values, _ in self._split(topic, data):
                 if name in wanted:
+                    frame = values.get("header.frame_id") or frames.get(name)
+                    if frame and frames.setdefault(name, frame) != frame and not _names_joints(values):
+                        message = seen[topic] + at[0] + 1
+                        raise InvalidInput(
+                            f"{name}, message {message}: its frame is {frame!r}, and was {frames[name]!r}"
+                        )
                     stamps = _stamps(values) if by_header and self._streams[name].lag is not None else None
                     batch = {
                         each.name: _column(each, values.get(path), len(at), each.name in texts)
@@ -171,6 +178,7 @@ class _Reader:
                     )
                 elif name not in self._streams and topic in wanted:
                     strays[topic] += len(at)
+            seen[topic] += len(data)
             for parts in found.values():
                 order = np.argsort(np.concatenate([at for at, _ in parts]), kind="stable") if parts[1:] else slice(None)
                 yield {key: np.concatenate([batch[key] for _, batch in parts])[order] for key in parts[0][1]}
@@ -197,6 +205,10 @@ def _batches(messages: Iterator[Message]) -> Iterator[tuple[str, NDArray[np.int6
         if (count := len(own[0])) == _BATCH or count * len(data) > _BATCH_BYTES:
             yield topic, np.array(own[0], dtype=np.int64), held.pop(topic)[1]
     yield from ((topic, np.array(times, dtype=np.int64), data) for topic, (times, data) in held.items())
+
+
+def _names_joints(values: dict[str, Any]) -> Any:
+    return values.get("name") or values.get("joint_names")
 
 
 def _stamps(values: dict[str, Any]) -> NDArray[np.int64] | None:

@@ -1,5 +1,6 @@
 """CSV and TSV tables, a stretch of lines at a time. Arrow reads the cells; the `csv` module only finds lines."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -7,20 +8,22 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from showhand.formats.recordings._field_map import FieldMap
+from showhand.formats.recordings._field_map import Doubt, FieldMap
 from showhand.formats.recordings._limits import check_limit
 from showhand.formats.recordings._parallel import in_parallel
 from showhand.formats.recordings._readers import cells, qualisys
-from showhand.formats.recordings._readers.header import SEARCHED_CHARACTERS, Header, find_header, rows
+from showhand.formats.recordings._readers.header import SEARCHED_CHARACTERS, Header, find_header, rows, spaced_once
 from showhand.formats.recordings._source import Batch, Field, Source
 from showhand.model.errors import InvalidInput
 
 _STRETCH = 1_000_000
 _LONGEST_ROW = 1_000_000
+_BODY_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,12 @@ class _Stretch:
 def read_table(path: Path, field_map: FieldMap) -> Iterator[Source]:
     check_limit("bytes of samples, uncompressed", path.stat().st_size)
     with _opened(path) as file:
-        header = qualisys.with_names(find_header(_checked(file.read(SEARCHED_CHARACTERS))))
+        header = qualisys.with_names(
+            find_header(_checked(re.sub(r"\n[^\n\0]*\0+\Z", "\n", file.read(SEARCHED_CHARACTERS))), field_map)
+        )
     table = _Table(path, header, field_map)
     fields = [Field(name, kind=cells.kind_of(cell)) for name, cell in zip(header.names, header.examples, strict=False)]
-    yield qualisys.described(Source(fields, table.read, table.place), header)
+    yield qualisys.described(Source(fields, table.read, table.place, notes=table.notes), header)
 
 
 def _opened(path: Path) -> TextIO:
@@ -59,11 +64,17 @@ class _Table:
         self._types = dict(zip(header.names, map(cells.type_of, header.examples), strict=False))
         self._read: list[tuple[int, int, _Stretch]] = []
         """The index of each stretch's first sample, and how many it has."""
+        self.notes: dict[str, str] = {}
         self._lines_at = lru_cache(maxsize=1)(self._lines_again)
 
     def read(self, numbers: Collection[str], texts: Collection[str]) -> Iterator[Batch]:
         self._read, start = [], 0
+        latest = {name: np.empty(0) for name in numbers if self._types[name] == pa.time64("ns")}
         for stretch, batch in in_parallel(lambda each: (each, self._batch(each, numbers, texts)), self._stretches()):
+            for name, before in latest.items():  # a time of day goes on past midnight
+                times, known = np.r_[before, batch[name]], np.isfinite(np.r_[before, batch[name]])
+                times[known] = np.unwrap(times[known], period=86_400)
+                batch[name], latest[name] = times[len(before) :], times[known][-1:]
             size = len(next(iter(batch.values())))
             self._read.append((start, size, replace(stretch, text="")))
             start += size
@@ -84,10 +95,36 @@ class _Table:
             for _ in range(above := self._header.line):
                 file.readline()
             position = file.tell()
-            while text := _checked(_whole_rows(file)):
+            while text := _checked(self._without_torn_end(_whole_rows(file), above)):
                 lines = (text.count("\n") or text.count("\r")) + (text[-1] not in "\r\n")
                 yield _Stretch(position, above, lines, text)
                 position, above = file.tell(), above + lines
+
+    def _without_torn_end(self, text: str, lines_above: int) -> str:
+        """A program that dies as it writes leaves a last row with no end, and a power cut zeros after that."""
+        if not text or text[-1] in "\r\n":
+            return text
+        *before, last = text.splitlines(keepends=True)[-_BODY_ROWS - 1 :]
+        whole, width = text[: -len(last)], len(self._types)
+        if '"' in last or not last.replace(self._header.delimiter, "").strip():
+            return text
+        *others, cells = (
+            spaced_once(row.rstrip("\r\n"), self._header.delimiter).split(self._header.delimiter)
+            for row in (*before, last)
+        )
+        line = f"line {lines_above + (whole.count(chr(10)) or whole.count(chr(13))) + 1}"
+        if not (torn := "\0" in last or len(cells) < width) and (
+            len(others) < _BODY_ROWS or any(len(row[-1]) <= len(cells[-1]) + 1 for row in others)
+        ):
+            return text
+        if self._map.missing in ("drop", "hold"):
+            self.notes["torn"] = f"dropped {line}, which is cut short"
+            return whole
+        if torn:
+            got = "" if "\0" in last else f"expected {width} cells, got {len(cells)}, so "
+            raise Doubt(f"{line}: {got}the file is cut short", "missing", ["drop"], guess="drop")
+        self.notes["torn"] = f"{line} has no end, and its last cell is short; if it was cut, add --map missing=drop"
+        return text
 
     def _batch(self, stretch: _Stretch, numbers: Collection[str], texts: Collection[str]) -> Batch:
         """Clean numbers are parsed at once. A stretch with anything else is read as text, and tidied."""
@@ -119,7 +156,7 @@ class _Table:
         return parsed | {name: table[name].to_numpy() for name in texts}
 
     def _parsed(self, stretch: _Stretch, types: dict[str, Any], quoted: bool) -> Any:
-        header, data = self._header, stretch.text.encode()
+        header, data = self._header, spaced_once(stretch.text, self._header.delimiter).encode()
         try:
             return pyarrow.csv.read_csv(
                 pa.py_buffer(data),

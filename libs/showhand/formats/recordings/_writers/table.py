@@ -35,7 +35,7 @@ def write(path: Path, staged: Sequence[Staged]) -> list[str]:
         io.StringIO(),
         csv.QUOTE_MINIMAL if is_plain or not re.search("[;\t|]", "".join(names)) else csv.QUOTE_ALL,
     )
-    csv.writer(header, delimiter=delimiter, quoting=quoting).writerow(names)  # type: ignore[arg-type]
+    csv.writer(header, delimiter=delimiter, quoting=quoting).writerow(map(as_cell, names))  # type: ignore[arg-type]
 
     def printed(columns: list[Any]) -> Any:
         text = pa.BufferOutputStream()

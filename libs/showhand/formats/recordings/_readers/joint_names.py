@@ -1,0 +1,42 @@
+"""Joints' names that stand beside their values, as in a JointState that was saved as JSON, arrays or a table."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from showhand.formats.recordings._names import JOINT_PREFIX, words
+from showhand.formats.recordings._source import Field
+
+_OF_JOINTS = {"joint", "joints", "q", "qpos"}
+_MEASURES = {"position", "positions", "velocity", "velocities", "effort", "efforts"}
+_OF_THE_TOOL = {"ee", "eef", "tcp", "tool", "pose", "cartesian"}
+
+
+def may_name_joints(name: str) -> bool:
+    return words(name)[-1:] in (("name",), ("names",))
+
+
+def labelled(field: Field, lists: dict[str, tuple[str, ...]]) -> Field:
+    """`lists` are the texts of each array that `may_name_joints`."""
+    own = words(field.name)
+    for name, labels in lists.items():
+        says_joints = bool(_OF_JOINTS.intersection(words(name)))
+        beside = own[:-1] == words(name)[:-1]
+        measures = _MEASURES.intersection(own[-1:]) and not _OF_THE_TOOL.intersection(own)
+        fits = field.kind == "number" and field.width == len(set(labels)) == len(labels) > 1
+        if fits and ((says_joints and _OF_JOINTS.intersection(own)) or (measures and (says_joints or beside))):
+            return replace(field, labels=labels)
+    return field
+
+
+def in_columns(names: Sequence[str], examples: Sequence[str]) -> list[str]:
+    """`field.position3` as the joint that `field.name3` names."""
+    first = dict(zip(names, examples, strict=False))
+
+    def renamed(name: str) -> str:
+        match = re.fullmatch(r"(.*\W|)position(\W?\d+)", name)
+        joint = first.get(f"{match[1]}name{match[2]}", "") if match else ""
+        return joint if "finger" in joint else JOINT_PREFIX + joint if joint else name
+
+    found = [renamed(name) for name in names]
+    return found if len(set(found)) == len(found) else list(names)
