@@ -57,6 +57,7 @@ def _options(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     # The matrices here are small, and idle BLAS threads would spin on the core that the servo needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -108,6 +108,8 @@ def _recording(
         began = alignment.first / clock.per_second
         titled = (replace(mark, time=max(0.0, mark.time - began)) for mark in about.get("marks", ()))
         about["marks"] = (*titled, *take.marks.marks(alignment.first, clock.per_second))
+        if not (about["marks"] or chosen.keys() - {"time"}):
+            notes["bare"] = "it has no events, only times; a row of totals would read so"
         about["recorded"] = clock.recorded or about.get("recorded", "")
     about["arm"] = posed.arm if field_map.arm and posed.arm else about.get("arm", posed.arm)
     numbered = (take.key.isdecimal() and not take.is_name) or source.key
