@@ -21,7 +21,7 @@ from showhand.formats.recordings._tool_poses import posing
 from showhand.model.counts import counted
 from showhand.model.demonstration import Demonstration, DemonstrationStream
 from showhand.model.errors import InvalidInput
-from showhand.model.labels import MAX_CHARACTERS
+from showhand.model.labels import MAX_CHARACTERS, Labels
 from showhand.model.trajectory import Trajectory
 
 
@@ -112,6 +112,8 @@ def _recording(
             notes["bare"] = "it has no events, only times; a row of totals would read so"
         about["recorded"] = clock.recorded or about.get("recorded", "")
     about["arm"] = posed.arm if field_map.arm and posed.arm else about.get("arm", posed.arm)
+    if about["arm"] and not exported:  # as a gateway labels its takes
+        about["labels"] = about.get("labels", Labels()).over(Labels(robot=about["arm"]))
     numbered = (take.key.isdecimal() and not take.is_name) or source.key
     about.setdefault("name", (f"{stem}_{take.key}" if numbered else take.key or stem)[:MAX_CHARACTERS])
     head = Demonstration(trajectory=next(parts()), **about)

@@ -37,7 +37,8 @@ class Conversion:
         self.notes: dict[str, str] = {}
         if exported:
             self.untouched.update(chosen)
-            if any(getattr(field_map, key) for key in CHOICES if key.endswith(("_unit", "_order", "_high"))):
+            keys = (key for key in CHOICES if key.endswith(("_unit", "quat_order", "_high")))
+            if any(getattr(field_map, key) in CHOICES[key][1:] for key in keys):  # the first choice is Showhand's own
                 self.notes["stated"] = "an export states its own units and conventions, so the mapping's were not used"
             return
         angles = turning if len(turning := chosen.get("orientation", [])) == 3 else []

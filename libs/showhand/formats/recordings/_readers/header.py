@@ -42,7 +42,7 @@ def spaced_once(text: str, delimiter: str) -> str:
 
 def rows(text: str, delimiter: str) -> Iterator[Row]:
     """Those that are not blank."""
-    reader = csv.reader(io.StringIO(spaced_once(text, delimiter), newline=""), delimiter=delimiter)
+    reader = csv.reader((spaced_once(line, delimiter) for line in io.StringIO(text, newline="")), delimiter=delimiter)
     return ((reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip())
 
 
@@ -53,18 +53,20 @@ def find_header(text: str, field_map: FieldMap) -> Header:
         titles = re.match(r'(?:(?!\s*"?[-+]?\d).*\n)*', text)
         text = re.sub(r'(?m)^([^"\n]*)"([^"\n]*)$', r"\1\2", titles[0]) + text[titles.end() :] if titles else text
     for delimiter in ",;\t| ":
-        head = _first_rows(text, delimiter)
+        head = _first_rows(text, delimiter) if delimiter in text or delimiter == "," else []
+        counts = [*(_numbers(cells) for _, cells in head), 0]
         for at, ((line, cells), (_, below)) in enumerate(pairwise([*head, (0, [])])):
-            if field_map.header and line != int(field_map.header):
+            is_sample = at and counts[at] >= counts[at - 1] > len(cells) / 2  # as most rows are
+            if line != int(field_map.header) if field_map.header else is_sample:
                 continue
             known = sum(plain(cell) in PLAIN for cell in cells)
             fits = delimiter != " " or len(cells) == len(below)  # or any title would be a row of many words
-            above_numbers = _numbers(below) > _numbers(cells)
+            above_numbers = counts[at + 1] > counts[at]
             score = (
                 fits and (above_numbers or known > 1) and not _is_title(head, at),
                 known,
-                min(_numbers(below), 2),
-                sum(map(bool, cells)) - _numbers(cells),
+                min(counts[at + 1], 2),
+                sum(map(bool, cells)) - counts[at],
             )
             candidates.append((score, delimiter, head, at))
     if not candidates:
@@ -126,12 +128,12 @@ def _first_rows(text: str, delimiter: str) -> list[Row]:
 
 
 def _numbers(cells: list[str]) -> int:
-    return sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
+    return sum(map(bool, map(NUMBER.fullmatch, cells)))
 
 
 def _are_units(cells: list[str]) -> bool:
     """Whether this is a row such as `s, mm, mm, -`."""
-    if _numbers(cells):
+    if any(map(NUMBER.fullmatch, cells)):
         return False
     units = [split_unit(f"_ [{unit}]")[1] for cell in cells if (unit := cell.strip("[]()-"))]
     return 2 * sum(unit in table for unit in units for table in UNITS.values()) >= min(4, len(units))
