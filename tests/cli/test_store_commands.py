@@ -38,7 +38,7 @@ def test_a_backup_carries_skills_and_runs_to_another_data_folder(showhand):
     assert "no skill has the id" in showhand.error("skills", "delete", shown["id"])
     showhand("skills", "delete", place["id"])
     showhand("backup", "lab.backup")
-    assert showhand.json("restore", "lab.backup") == {"counts": {}, "damaged": [], "present": 6}
+    assert showhand.json("restore", "lab.backup") == {"counts": {}, "damaged": [], "present": 6, "different": []}
     other = showhand.beside("other")
     assert other("restore", "lab.backup").stdout == "restored 2 demonstrations, 1 plan, 1 run, 2 skills\n"
     other.up()

@@ -15,6 +15,7 @@ from showhand.model.errors import InvalidInput
 from showhand.model.labels import Mark
 from showhand.model.scene import Tool
 from showhand.model.trajectory import Trajectory
+from tests.formats.test_arrays import save_v73
 from tests.formats.test_bags import Bag
 from tests.formats.test_tables import read
 
@@ -83,7 +84,20 @@ def test_joints_take_the_names_that_stand_beside_them(tmp_path, form):
         "table": ",".join(header) + "\n" + ",".join(map(str, [0, *names, *angles])) + "\n",
     }
     path.write_text(texts[form])
-    assert_allclose(read_recording(path).trajectory.positions[0], TOOL)
+    assert_allclose([read_recording(path).trajectory.positions[0], as_proposed(path).positions[0]], [TOOL] * 2)
+
+
+def test_joints_take_the_names_in_a_matlab_cell(tmp_path):
+    def fill(file, refs):
+        file["joints"], file["joint_names"] = (
+            np.tile(POSTURE[::-1], (20, 1)).T,
+            refs([np.array([[*map(ord, name)]], "u2") for name in PANDA[::-1]]),
+        )
+        for each in file["#refs#"].values():
+            each.attrs["MATLAB_class"] = np.bytes_("char")
+
+    save_v73(path := tmp_path / "take.mat", fill)
+    assert_allclose(read_recording(path, FieldMap(rate=10)).trajectory.positions[0], TOOL)
 
 
 def test_named_joints_are_never_matched_to_a_urdf_by_their_order_alone(tmp_path):
@@ -105,7 +119,24 @@ def test_a_gripper_that_rises_to_close_is_mirrored_by_its_name_or_pointed_out(tm
     text = "time,x,{}\n0,0,0\n0.1,0,0.5\n"
     assert read(tmp_path, text.format("finger_joint")).trajectory.gripper.tolist() == [0.5, 0]
     assert "gripper_high=closed" in read(tmp_path, text.format("gripper")).notes["gripper"]
-    assert read(tmp_path, "time,gripper\n0,open\n0.1,Closed\n").trajectory.gripper.tolist() == [1, 0]
+    assert read(tmp_path, text.format("panda_finger_joint")).trajectory.gripper.tolist() == [0, 0.5]
+    for pairs in ([], ["gripper_high=closed"]):
+        found = read(tmp_path, "time,gripper\n0,closed\n0.1,Open\n0.2,closed\n", *pairs)
+        assert found.trajectory.gripper.tolist() == [0, 1, 0]
+
+
+def test_a_table_whose_joints_change_places_is_refused(tmp_path):
+    with pytest.raises(InvalidInput, match=r"line 3: field\.name0 is no longer 'a'"):
+        read(tmp_path, "time,field.name0,field.name1,field.position0,field.position1\n0,a,b,1,2\n0.1,b,a,2,1\n")
+
+
+@pytest.mark.parametrize("names", ["joint1,joint2,wrist_joint", "l_shoulder_joint,elbow_joint,wrist_joint"])
+def test_one_arms_joints_stay_together_however_they_are_named(tmp_path, names):
+    assert read(tmp_path, f"time,{names}\n0,1,2,3\n").trajectory.joints.tolist() == [[1, 2, 3]]
+
+
+def test_four_values_from_rx_to_rw_are_a_quaternion(tmp_path):
+    assert read(tmp_path, "time,x,rx,ry,rz,rw\n0,0,0.6,0,0,0.8\n").trajectory.quats_xyzw.tolist() == [[0.6, 0, 0, 0.8]]
 
 
 @pytest.mark.parametrize("end", ["0.2", "0.2,0.3\0\0\0", "\0\0"])

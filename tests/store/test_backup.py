@@ -68,6 +68,25 @@ def test_a_restore_changes_nothing_that_the_store_has_and_counts_as_older(lab, o
         assert other.demonstrations()[-1] == edited
 
 
+def test_a_later_backup_brings_its_edits_unless_the_store_has_made_others(lab, open_lab, tmp_path):
+    trimmed, relabelled, disputed = lab.add(*(noise(200, k, "take") for k in range(3)))
+    lab.backup(tmp_path / "monday")
+    lab.trim(trimmed.id, 1)
+    lab.relabel(relabelled.id, task="pour")
+    lab.relabel(disputed.id, task="ours")
+    (latest,) = lab.add(noise(10, name="take"))
+    lab.backup(tmp_path / "tuesday")
+    with open_lab() as other:
+        other.restore_backup(tmp_path / "monday")
+        theirs = other.relabel(disputed.id, task="theirs")
+        restored = other.restore_backup(tmp_path / "tuesday")
+        assert restored == Restored({"demonstration": 1, "later version": 2}, different=(disputed.id,))
+        assert other.demonstrations() == [latest, theirs, *lab.demonstrations()[2:]]
+        assert [each.id for each in other.demonstrations(labels=Labels("pour"))] == [relabelled.id]
+        assert_same_samples(other.demonstration(trimmed.id).trajectory, noise(200).trajectory[100:])
+        assert_same_samples(other.demonstration(relabelled.id).trajectory, noise(200, 1).trajectory)
+
+
 def test_backups_made_at_the_same_time_are_each_whole(lab, tmp_path):
     stored = lab.add(carrying())
     with ThreadPoolExecutor(6) as pool:

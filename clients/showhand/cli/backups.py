@@ -19,11 +19,13 @@ def backup(path: Annotated[Path, typer.Argument(metavar="FILE", help="A new file
 
 
 def restore(path: Annotated[Path, typer.Argument(metavar="FILE", help="A backup.")], as_json: Json = False) -> None:
-    """Add all that a backup holds and the store lacks. Exits 1 if any of it is damaged."""
+    """Add all that a backup holds and the store lacks. Exits 1 if any of it is damaged or left out."""
     with open_lab() as lab:
         restored = lab.restore_backup(path)
     lines = [f"restored {', '.join(counted(number, kind) for kind, number in restored.counts.items()) or 'nothing'}"]
     if restored.present:
         lines.append(f"the store already had {counted(restored.present, 'record')}, and keeps its own")
-    emit(as_json, vars(restored), [*lines, *(f"{each} is damaged in the backup" for each in restored.damaged)])
-    raise typer.Exit(bool(restored.damaged))
+    lines += (f"{each} is damaged in the backup" for each in restored.damaged)
+    lines += (f"{each} is left out: the store has another history under its id" for each in restored.different)
+    emit(as_json, vars(restored), lines)
+    raise typer.Exit(bool(restored.damaged or restored.different))

@@ -108,7 +108,7 @@ class Lab:
             file.writelines(self.store.backup())
 
     def restore_backup(self, path: str | Path) -> Restored:
-        """Adds the records that the store lacks, and changes none that it has."""
+        """Adds the records and versions that the store lacks."""
         try:
             with Path(path).open("rb") as file:
                 return self.store.restore_backup(iter(partial(file.read, 2**20), b""))

@@ -32,6 +32,8 @@ class Restored:
     """Those of them that fail their checksums."""
     present: int = 0
     """How many the store had already."""
+    different: tuple[str, ...] = ()
+    """Those that the store has with another history, and keeps so."""
 
 
 class StoreClient:
@@ -137,7 +139,7 @@ class StoreClient:
         return (block.data for block in self._remote.stream("GetBackup"))
 
     def restore_backup(self, blocks: Iterable[bytes]) -> Restored:
-        """Adds the records that the store lacks, and changes none that it has."""
+        """Adds the records and versions that the store lacks."""
         requests = (pb.RestoreBackupRequest(data=block) for block in blocks)
         return unpack(Restored, self._remote.send("RestoreBackup", requests, timeout=None))
 

@@ -57,8 +57,8 @@ _OTHER_THINGS = _set("object objects marker tag camera odom amcl imu tf base ini
 _THE_TOOL = _set("ee eef tcp tool effector endpoint cartesian cart current flange gripper hand wrist")
 _SIDES = _set("left right l r")
 _NUMBERED_JOINT = re.compile(r"(.*joint_?a?|(?:.*_)?j_?|q_?)\d{1,3}(_pos|_position|_angle)?|.+_joint")
-_AXIS = re.compile(r"[pqftmr]?[xyz]|q?w|roll|pitch|yaw|\d+")
-_ANGLES = _set("roll pitch yaw rw")
+_AXIS = re.compile(r"[pqftmr]?[xyz]|[qr]?w|roll|pitch|yaw|\d+")
+_ANGLES = _set("roll pitch yaw")
 _NO_JOINT = _set("x y z w qx qy qz qw rx ry rz axis pad motor state ee eef tcp pose quat torque force")
 Group = dict[str, Column]
 """Columns whose names differ only in the axis or the number at their end, by that."""
@@ -140,6 +140,7 @@ def _poses(key: str, _: Sequence[Column], groups: dict[tuple[str, ...], Group]) 
             spellings += [("tx", "ty", "tz")] * ("qw" in group and "fx" not in group)  # a translation, not a torque
         else:
             spellings = [AXES[key], tuple("xyzw")] if turning and "w" in group else [AXES[key]]
+            spellings += [("rx", "ry", "rz", "rw")] * ("rw" in group)
         for axes in spellings:
             found = [group.get(axis) for axis in axes]
             if all(found) or (any(found) and not stem) or (key == "position" and all(found[:2])):
@@ -155,7 +156,7 @@ def _poses(key: str, _: Sequence[Column], groups: dict[tuple[str, ...], Group]) 
 
 def _three_angles(stem: Sequence[str], group: Group) -> list[Column]:
     for axes in (("roll", "pitch", "yaw"), ("rx", "ry", "rz")):
-        if group.keys() >= set(axes):
+        if group.keys() >= set(axes) and "rw" not in group:
             return [group[axis] for axis in axes]
     return found if "axis" in stem and len(found := _numbered(group)) == 3 else []
 
@@ -177,7 +178,9 @@ def _wrenches(key: str, _: Sequence[Column], groups: dict[tuple[str, ...], Group
 
 
 def _grippers(key: str, columns: Sequence[Column], groups: dict[tuple[str, ...], Group]) -> Iterator[Candidate]:
-    alone = [(_words(each), [each]) for each in columns if each.label and each.field.kind == "number"]
+    alone = [
+        (_words(each), [each]) for each in columns if each.label and each.field.kind in ("number", "open or closed")
+    ]
     fingers = [(stem, found) for stem, group in groups.items() if len(found := _numbered(group)) == 2]
     for stem, found in alone + fingers:
         fit = _fit(key, stem, found[0])
@@ -187,14 +190,19 @@ def _grippers(key: str, columns: Sequence[Column], groups: dict[tuple[str, ...],
 
 
 def _families(joints: Sequence[Column]) -> Iterator[Candidate]:
-    """Those that differ only in their number, in its order, or those of one side that end in "joint", in the file's."""
+    """Numbered joints that differ in more than their number belong to different arms, as do a left and a right."""
     families: dict[object, list[Column]] = {}
+    two_sided = len({sides for each in joints if (sides := _SIDES.intersection(words(each.label)))}) > 1
     for column in joints:
         name = plain(column.label)
         if name.endswith("joint") and not FINGER.search(name):
-            families.setdefault(_SIDES.intersection(words(name)), []).append(column)
+            families.setdefault(_SIDES.intersection(words(name)) if two_sided else None, []).append(column)
         else:
             families.setdefault(re.sub(r"\d+(?=\D*$)", "", name), []).append(column)
+    numbered = [stem for stem in families if isinstance(stem, str) and not FINGER.search(stem)]
+    if None in families and len(numbered) == 1:  # one arm, some of whose joints have names
+        together = {*families[None], *families.pop(numbered[0])}
+        families[None] = [each for each in joints if each in together]
     for stem, family in families.items():
         if isinstance(stem, str):
             family.sort(key=lambda each: in_natural_order(plain(each.label)))

@@ -116,6 +116,8 @@ class Conversion:
 
         mirrored, note = closes_high(fingers, self._map, ends.max(), readings)
         self._mirror = float(ends.sum()) if mirrored else None
+        if mirrored and ends[0] == ends[1]:
+            note = f"{spec_of(fingers)} never changes, so it has no range to be mirrored in, and is kept as it is"
         if note:
             self.notes["gripper"] = note
 

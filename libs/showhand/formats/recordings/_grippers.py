@@ -14,7 +14,7 @@ from showhand.model.grasps import closed_samples
 
 _WIDEST_GAP = 0.2
 """Readings up to this may be a gap in metres."""
-_RISES_TO_CLOSE = re.compile(r"(^|_)(closed?|closure|knuckle)(_|$)|(^|_)finger_joint$")
+_RISES_TO_CLOSE = re.compile(r"(^|_)(closed?|closure|knuckle)(_|$)|^(robotiq.*_)?finger_joint$")
 """The last two are joints of Robotiq's grippers, which are at 0 when open."""
 _RISES_TO_OPEN = re.compile(r"(^|_)(open|opening|width|gap|aperture)(_|$)")
 
@@ -24,12 +24,13 @@ def closes_high(
 ) -> tuple[bool, str]:
     """The answer, and a note unless it is beyond doubt. `readings` gives times and gaps, if they are needed."""
     name, spec = plain(fingers[0].label or fingers[0].field.name), spec_of(fingers)
-    if (stated := field_map.gripper_high or unit_of(fingers[0])) in ("open", "closed"):
+    own = "open" if fingers[0].field.kind == "open or closed" else unit_of(fingers[0])
+    if stated := own if own in ("open", "closed") else field_map.gripper_high:
         return stated == "closed", ""
     if fingers[1:] or _RISES_TO_OPEN.search(name):
         return False, ""
     if _RISES_TO_CLOSE.search(name):
-        return True, f"by its name, {spec} rises as the gripper closes; --map gripper_high=open changes that"
+        return True, f"by its name, {spec} is taken to rise as the gripper closes; --map gripper_high=open changes that"
     times, gaps = readings()
     if high > _WIDEST_GAP and _rests_low(times, gaps):
         cause = f"{spec} begins and ends at {gaps.min():g}, so {gaps.max():g} may mean closed"

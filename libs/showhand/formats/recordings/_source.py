@@ -14,7 +14,7 @@ Batch = dict[str, NDArray[Any]]
 STAMPS = ""
 """In the batch of a topic: when each sample was taken, in nanoseconds."""
 BATCH_VALUES = 2**18
-Kind = Literal["number", "text", "date", "local date"]
+Kind = Literal["number", "text", "open or closed", "date", "local date"]
 
 
 @dataclass(frozen=True)

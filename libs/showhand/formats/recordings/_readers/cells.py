@@ -31,11 +31,11 @@ _TO_ISO = {
 
 
 def kind_of(cell: str) -> Kind:
+    if cell.lower() in ("open", "closed"):
+        return "open or closed"
     if date := _DATE.fullmatch(cell):
         return "date" if re.search("[-+ZU]", date[1]) else "local date"
-    return (
-        "number" if NUMBER.fullmatch(cell) or cell.lower() in (*MISSING, "true", "false", "open", "closed") else "text"
-    )
+    return "number" if NUMBER.fullmatch(cell) or cell.lower() in (*MISSING, "true", "false") else "text"
 
 
 def type_of(cell: str) -> Any:

@@ -15,6 +15,7 @@ from showhand.formats.recordings._readers.arrays import Lazy, array_sources
 from showhand.formats.recordings._readers.hdf5 import checked, lazy
 from showhand.formats.recordings._readers.numpy_files import read_npz
 from showhand.formats.recordings._source import Source
+from showhand.model.labels import MAX_CHARACTERS
 
 
 def read_matlab(path: Path, field_map: FieldMap) -> Iterator[Source]:
@@ -38,8 +39,21 @@ def _from_v73(name: str, item: Any) -> Iterator[tuple[str, Lazy]]:
                 yield from _from_v73(f"{name}.{key}".lstrip("."), item[key])
     elif h5py.check_ref_dtype(item.dtype):  # a cell array, or one field of an array of structs
         check_limit("demonstrations in a file", item.size)
-        for number, reference in enumerate(checked(item)[()].flat):
-            yield from _from_v73(f"{name}.{number}" if item.size > 1 else name, item.file[reference])
+        members = [item.file[reference] for reference in checked(item)[()].flat]
+        if members and all(
+            each.attrs.get("MATLAB_class") == b"char" and each.size <= MAX_CHARACTERS for each in members
+        ):
+            yield (
+                name,
+                Lazy.of(
+                    np.array(
+                        [checked(each)[()].astype("<u2").tobytes().decode("utf-16-le", "replace") for each in members]
+                    )
+                ),
+            )
+            return
+        for number, member in enumerate(members):
+            yield from _from_v73(f"{name}.{number}" if item.size > 1 else name, member)
     elif item.attrs.get("MATLAB_class") == b"char" or {"MATLAB_empty", "MATLAB_object_decode"} & set(item.attrs):
         yield name, Lazy.of(np.zeros(()))
     else:

@@ -16,7 +16,7 @@ import pyarrow.csv
 from showhand.formats.recordings._field_map import Doubt, FieldMap
 from showhand.formats.recordings._limits import check_limit
 from showhand.formats.recordings._parallel import in_parallel
-from showhand.formats.recordings._readers import cells, qualisys
+from showhand.formats.recordings._readers import cells, joint_names, qualisys
 from showhand.formats.recordings._readers.header import SEARCHED_CHARACTERS, Header, find_header, rows, spaced_once
 from showhand.formats.recordings._source import Batch, Field, Source
 from showhand.model.errors import InvalidInput
@@ -70,15 +70,21 @@ class _Table:
     def read(self, numbers: Collection[str], texts: Collection[str]) -> Iterator[Batch]:
         self._read, start = [], 0
         latest = {name: np.empty(0) for name in numbers if self._types[name] == pa.time64("ns")}
-        for stretch, batch in in_parallel(lambda each: (each, self._batch(each, numbers, texts)), self._stretches()):
+        naming = joint_names.naming_columns(self._header.names, self._header.examples)
+        wanted = [*texts, *(naming.keys() - {*texts, *numbers})]
+        for stretch, batch in in_parallel(lambda each: (each, self._batch(each, numbers, wanted)), self._stretches()):
             for name, before in latest.items():  # a time of day goes on past midnight
                 times, known = np.r_[before, batch[name]], np.isfinite(np.r_[before, batch[name]])
                 times[known] = np.unwrap(times[known], period=86_400)
                 batch[name], latest[name] = times[len(before) :], times[known][-1:]
             size = len(next(iter(batch.values())))
             self._read.append((start, size, replace(stretch, text="")))
+            for name, joint in naming.items():
+                if (other := np.char.strip(batch[name].astype(str)) != joint).any():
+                    where = self.place(start + int(other.argmax()))
+                    raise InvalidInput(f"{where}: {name} is no longer {joint!r}; import the bag, or split the table")
             start += size
-            yield batch
+            yield {name: batch[name] for name in (*numbers, *texts)}
 
     def place(self, index: int) -> str:
         start, size, stretch = self._read[bisect_right(self._read, index, key=lambda each: each[0]) - 1]
