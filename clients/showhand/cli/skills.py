@@ -60,7 +60,7 @@ def history(skill_id: Annotated[str, typer.Argument(metavar="ID")], as_json: Jso
 
 def _ids(lab: "Lab", given: Sequence[str], _: bool) -> list[str]:
     for each in given:
-        next(lab.store.skills(versions_of=each))  # refuses what is no skill
+        lab.store.skill(each, even_in_bin=True)  # refuses what is no skill
     return list(given) or [skill.id for skill in lab.store.skills(deleted=True)]
 
 

@@ -85,6 +85,11 @@ def continuous(quats: Array) -> Array:
     return quats * signs[:, None]
 
 
+def continuing(last: Array | None, quats: Array) -> Array:
+    """As `continuous`, for a run that follows the quaternion `last`, if there is one."""
+    return continuous(quats) if last is None else continuous(np.vstack([last, quats]))[1:]
+
+
 def normalized(quat: Array) -> Array:
     unit: Array = quat / np.linalg.norm(quat, axis=-1, keepdims=True)
     return unit

@@ -62,7 +62,7 @@ class Tracker:
             before, quats = thing.pose_in_world, poses.quat_xyzw[seen]
             quats = np.where(np.isfinite(quats).all(axis=1, keepdims=True), quats, before.quat_xyzw)
             position = poses.position[seen].mean(axis=0)
-            quat = quaternions.normalized(quaternions.continuous(np.vstack([before.quat_xyzw, quats]))[1:].mean(axis=0))
+            quat = quaternions.normalized(quaternions.continuing(before.quat_xyzw, quats).mean(axis=0))
             allowance = 1 + 5 / np.sqrt(len(seen))
             at_rest = (
                 np.linalg.norm(position - before.position) < allowance * _SHIFT

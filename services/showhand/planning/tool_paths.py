@@ -114,7 +114,7 @@ def _straightened(strokes: list[Stroke]) -> list[Stroke]:
     for stroke in strokes:
         position, quats = stroke.poses.position, stroke.poses.quat_xyzw
         freedom = minimum_jerk(np.clip((position[:, 2:] - 1.75 * GRASP_DEPTH) / 0.04, 0, 1))
-        aligned = quaternions.continuous(np.vstack([key.quat_xyzw, quats]))[1:]
+        aligned = quaternions.continuing(key.quat_xyzw, quats)
         turned = quaternions.normalized(key.quat_xyzw + freedom * (aligned - key.quat_xyzw))
         straight.append(replace(stroke, poses=Pose(np.hstack([position[:, :2] * freedom, position[:, 2:]]), turned)))
     return straight

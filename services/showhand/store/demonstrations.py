@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 
 import sqlalchemy as sa
 
@@ -67,13 +66,11 @@ class Demonstrations:
             rows = [catalog.find(connection, KIND, each) for each in (reference, *others)]
         if isinstance(edit, Relabel):
             return self._relabel(request, rows[0], edit)
-        (parts, change), counter = self._edited(rows, edit), count()
+        parts, change = self._edited(rows, edit)
         try:
-            uploads.append(
-                self._database, request, 0, (_message(part) for part, _ in zip(parts, counter, strict=False))
-            )
+            sent = uploads.append(self._database, request, 0, map(_message, parts))
             with self._database.writing() as connection:
-                return _finish(connection, request_id, next(counter), change, rows, succeeds=isinstance(edit, Trim))
+                return _finish(connection, request_id, sent, change, rows, succeeds=isinstance(edit, Trim))
         except (InvalidInput, NotFound, Refused):
             uploads.cancel(self._database, request)
             raise
@@ -176,10 +173,10 @@ def _made_by(connection: sa.Connection, request: str) -> list[pb.DemonstrationSu
 
 def _summary(row: Version) -> pb.DemonstrationSummary:
     """A damaged one is still listed, so that it hides no other and can be deleted."""
-    summary = pb.DemonstrationSummary(id=row.id, version=row.version, name="(damaged)", deleted=row.deleted)
-    if catalog.intact(row):
-        summary.ClearField("name")
-        summary.MergeFromString(row.summary)
+    if not catalog.intact(row):
+        return pb.DemonstrationSummary(id=row.id, version=row.version, name="(damaged)", deleted=row.deleted)
+    summary = pb.DemonstrationSummary.FromString(row.summary)
+    summary.deleted = row.deleted
     return summary
 
 

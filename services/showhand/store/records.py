@@ -54,15 +54,15 @@ class Records(Generic[M]):
 
     def _entry(self, connection: sa.Connection, message: Any, new_id: str) -> Entry:
         earlier = catalog.find(connection, self._kind, message.id) if message.id and self._kind != "plan" else None
-        new_id, version, sources = earlier.id if earlier else new_id, earlier.newest + 1 if earlier else 1, []
+        message.id, version = (earlier.id, earlier.newest + 1) if earlier else (new_id, 1)
+        sources: list[str] = []
         if self._kind in catalog.LEARNED:
             message.version, sources = version, _pin_sources(connection, message.sources)
         elif isinstance(message, plan_pb2.Run):
             message.created = plan_pb2.Run.FromString(catalog.body_of(earlier)).created if earlier else dates.now()
             sources = _describe_run(connection, message)
-        message.id = new_id
         terms = [catalog.EVERY, *map(source_term, sources)]
-        return Entry(new_id, version, terms, message.SerializeToString())
+        return Entry(message.id, version, terms, message.SerializeToString())
 
 
 def source_term(source_id: str) -> str:

@@ -43,19 +43,18 @@ class StoreServicer:
         self, requests: Iterator[pb.SaveDemonstrationsRequest], _: object
     ) -> pb.SaveDemonstrationsResponse:
         first = next(requests, pb.SaveDemonstrationsRequest())
-        sent, finish = first.first_part, False
+        finish = False
 
         def parts() -> Iterator[uploads.Sent]:
-            nonlocal sent, finish
+            nonlocal finish
             for request in chain([first], requests):
                 if finish:
                     raise InvalidInput("a message came after the one that finishes the upload")
                 finish = request.finish
                 if which := request.WhichOneof("part"):
-                    sent += 1
                     yield getattr(request, which)
 
-        uploads.append(self._database, request_key(first.request_id), first.first_part, parts())
+        sent = uploads.append(self._database, request_key(first.request_id), first.first_part, parts())
         if not finish:
             return pb.SaveDemonstrationsResponse(parts=self._held(first.request_id))
         stored = self._demonstrations.finish(first.request_id, sent)

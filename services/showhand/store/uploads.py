@@ -40,18 +40,23 @@ class Uploaded:
     channels: list[str]
 
 
-def append(database: Database, upload: str, position: int, sent: Iterable[Sent]) -> None:
-    """Stores parts from this position on, a few megabytes to a transaction, and skips those that it holds."""
+def append(database: Database, upload: str, position: int, sent: Iterable[Sent]) -> int:
+    """Stores parts from this position on, a few megabytes to a transaction, and skips those that it holds.
+
+    Gives the position after the last.
+    """
     batch: list[dict[str, Any]] = []
     size = 0
-    for at, part in enumerate(sent, position):
-        batch.append({"upload": upload, "position": at, **_checked(part)})
+    for part in sent:
+        batch.append({"upload": upload, "position": position, **_checked(part)})
+        position += 1
         size += len(batch[-1]["body"]) + len(batch[-1]["head"] or b"")
         if size >= _COMMIT_BYTES or len(batch) >= _COMMIT_PARTS:
             _commit(database, upload, batch)
             batch, size = [], 0
     if batch:
         _commit(database, upload, batch)
+    return position
 
 
 def progress(connection: sa.Connection, upload: str) -> tuple[int, bool]:

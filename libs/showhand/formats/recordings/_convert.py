@@ -157,7 +157,7 @@ class Conversion:
         quats /= np.where(np.abs(lengths - 1) > 1e-12, lengths, 1.0)
         if (seen := ~np.isnan(lengths[:, 0])).any():
             shown = quats if seen.all() else quats[seen]
-            joined = quaternions.continuous(np.vstack([last_seen.get(key, shown[0]), shown]))[1:]
+            joined = quaternions.continuing(last_seen.get(key), shown)
             last_seen[key] = joined[-1]
             if seen.all():
                 return joined

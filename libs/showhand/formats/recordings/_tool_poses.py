@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from showhand.formats.recordings._field_map import NONE, FieldMap
 from showhand.formats.recordings._source import brief
 from showhand.kinematics import chains
@@ -39,7 +37,7 @@ def posing(joint_names: tuple[str, ...], field_map: FieldMap, *, keeps_pose: boo
         for part in parts:
             assert part.joints is not None
             pose = chain.tips_in_base(part.joints[:, columns])
-            quats = quaternions.continuous(np.vstack([pose.quat_xyzw[0] if last is None else last, pose.quat_xyzw]))[1:]
+            quats = quaternions.continuing(last, pose.quat_xyzw)
             last = quats[-1]
             yield replace(
                 part, positions=pose.position, quats_xyzw=quats if part.quats_xyzw is None else part.quats_xyzw

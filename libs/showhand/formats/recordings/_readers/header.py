@@ -57,13 +57,14 @@ def find_header(text: str, field_map: FieldMap) -> Header:
         counts = [*(_numbers(cells) for _, cells in head), 0]
         for at, ((line, cells), (_, below)) in enumerate(pairwise([*head, (0, [])])):
             is_sample = at and counts[at] >= counts[at - 1] > len(cells) / 2  # as most rows are
-            if line != int(field_map.header) if field_map.header else is_sample:
+            passed_over = line != int(field_map.header) if field_map.header else is_sample
+            if passed_over:
                 continue
             known = sum(plain(cell) in PLAIN for cell in cells)
             fits = delimiter != " " or len(cells) == len(below)  # or any title would be a row of many words
             above_numbers = counts[at + 1] > counts[at]
             score = (
-                fits and (above_numbers or known > 1) and not _is_title(head, at),
+                fits and (above_numbers or known > 1) and not _is_title(head, counts, at),
                 known,
                 min(counts[at + 1], 2),
                 sum(map(bool, cells)) - counts[at],
@@ -99,10 +100,10 @@ def find_header(text: str, field_map: FieldMap) -> Header:
     return Header(in_columns([*names], examples), examples + [""] * len(names), line, delimiter, commas, titles_above)
 
 
-def _is_title(head: list[Row], at: int) -> bool:
+def _is_title(head: list[Row], numbers: list[int], at: int) -> bool:
     """Whether only a few rows of numbers stand beneath this row, and then another header with many."""
     below = [cells for _, cells in head[at + 1 : at + 4 * _BODY_ROWS]]
-    counts = [*map(_numbers, below)]
+    counts = numbers[at + 1 : at + 1 + len(below)]
     return 0 < ([*counts, 0]).index(0) < _BODY_ROWS and any(
         not counts[k]
         and below[k] != head[at][1]

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from showhand.formats.recordings import _about
 from showhand.formats.recordings._field_map import OBJECT
 from showhand.formats.recordings._readers.ros_layout import Layout
 from showhand.formats.recordings._writers.staged import Staged
+from showhand.model import dates
 from showhand.model.arrays import Array
 from showhand.model.errors import InvalidInput
 
@@ -142,6 +142,5 @@ def _first_stamp(staged: Staged) -> int:
     seconds = max([staged.spool.high[0] - staged.spool.low[0], *(mark.time for mark in head.marks)]) + 1
     if seconds * 1e9 >= _LAST_STAMP:
         raise InvalidInput(f"{head.name} lasts longer than a ROS stamp can count")
-    since = datetime.fromisoformat(head.recorded) - datetime.fromtimestamp(0, UTC) if head.recorded else timedelta()
-    stamp = since // timedelta(microseconds=1) * 1000
+    stamp = dates.microseconds(head.recorded) * 1000
     return stamp if 0 <= stamp < _LAST_STAMP - seconds * 1e9 else 0
