@@ -20,6 +20,8 @@ lint: setup
 	$(BIN)/lint-imports
 
 bench: setup
+	$(UV) pip install --quiet --python $(BIN)/python --constraints requirements.lock --requirements pyproject.toml \
+		--extra peers
 	$(BIN)/python -m benchmarks $(ARGS)
 
 lock: $(UV)

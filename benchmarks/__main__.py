@@ -6,7 +6,7 @@ from importlib import import_module
 
 from benchmarks.figures import SHARED_DATA
 
-NAMES = ("store", "gateway", "planning", "segmentation", "interfaces")
+NAMES = ("store", "gateway", "planning", "segmentation", "dmp", "interfaces")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("name", nargs="?", choices=NAMES, help="all of them, if left out")

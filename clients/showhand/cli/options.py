@@ -35,6 +35,7 @@ InBin = Annotated[bool, typer.Option("--bin", help="List those that were deleted
 Limit = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="The most to list.  [default: 100; with --json, all]")
 ]
+PlotFile = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw it, as .png, .svg or .pdf.")]
 Mapping = Annotated[
     list[str] | None,
     typer.Option("--map", metavar="KEY=VALUE", help="How to read the file, such as rate=30. May be repeated."),

@@ -21,12 +21,14 @@ from showhand.model.scene import Scene
 from showhand.model.skill import Skill
 from showhand.model.trajectory import Trajectory
 from showhand.model.verdict import Verdict
+from showhand.rpc.dmp import DmpClient
 from showhand.rpc.gateway import GatewayClient, Recording
-from showhand.rpc.learning import DmpClient, SegmentationClient, SkillsClient
 from showhand.rpc.planning import PlanningClient
 from showhand.rpc.remote import Progress, new_request_id, open_channel, quiet
+from showhand.rpc.segmentation import SegmentationClient
 from showhand.rpc.simulated_arm import SimulatedArmClient
 from showhand.rpc.simulation import SimulationClient
+from showhand.rpc.skills import SkillsClient
 from showhand.rpc.store import Restored, StoreClient
 from showhand.runtime.settings import Settings, load_settings
 from showhand.runtime.stack import backend

@@ -18,10 +18,10 @@ from showhand.model.skill import Skill
 from showhand.model.verdict import Verdict
 from showhand.predicates import lab_predicates
 from showhand.rpc.gateway import GatewayClient
-from showhand.rpc.learning import SkillsClient
 from showhand.rpc.planning import PlanningClient
 from showhand.rpc.remote import STILL_WORKING, Progress
 from showhand.rpc.simulated_arm import SimulatedArmClient
+from showhand.rpc.skills import SkillsClient
 from showhand.rpc.store import StoreClient
 from showhand.runtime.host import Reach
 from showhand.simulation.judge import judge

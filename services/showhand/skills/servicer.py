@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from showhand.model.skill import Skill
-from showhand.rpc.learning import DmpClient, SegmentationClient
+from showhand.rpc.dmp import DmpClient
 from showhand.rpc.remote import Progress
+from showhand.rpc.segmentation import SegmentationClient
 from showhand.rpc.store import StoreClient
 from showhand.runtime.host import Host, Servicers
 from showhand.runtime.jobs import stream_job
