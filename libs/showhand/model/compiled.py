@@ -12,3 +12,9 @@ def compiled(function: F) -> F:
     """Compiles on first use, keeps the result on disk, and lets other threads run meanwhile."""
     dispatcher: F = njit(cache=True, nogil=True)(function)
     return dispatcher
+
+
+def inlined(function: F) -> F:
+    """For the body of a hot loop, where a call would cost as much as the work."""
+    dispatcher: F = njit(cache=True, nogil=True, inline="always")(function)
+    return dispatcher

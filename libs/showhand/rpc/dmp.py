@@ -1,6 +1,5 @@
 """The client of the dmp service."""
 
-
 import grpc
 
 from showhand.model.arrays import Array

@@ -1,135 +1,243 @@
-"""The online MAP changepoint filter of Fearnhead and Liu (2007). A particle is a guess at where a segment began."""
+"""The online MAP changepoint filter of Fearnhead and Liu (2007).
+
+A particle is a guess at where the segment under way began, and at its model.
+"""
 
 import math
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from showhand.model.arrays import Array, Indices, Mask
 from showhand.model.compiled import compiled
-from showhand.segmentation.regression import Prior, log_marginal
+from showhand.segmentation.regression import Prior, Running, absorb, log_fit, log_normaliser, restart
+from showhand.segmentation.resampling import resample
+
+_BLOCK = 4096
+"""Samples between two prunings of the history."""
+_TABULATED = 512
+"""Segment lengths whose normaliser is worked out beforehand."""
+
+
+class Models(NamedTuple):
+    """What a segment may be. Each model is equally likely, and so is a cut at each sample."""
+
+    prior: Prior
+    mean_length: float
+    """Samples, over 1."""
+    discount: float = 0.0
+    relative: bool = False
+    """Whether each basis function but the first is measured from its value at the segment's start."""
+
+
+class Stretch(NamedTuple):
+    """A segment, which lasts until the next begins."""
+
+    start: int
+    model: int
 
 
 class _Pool(NamedTuple):
-    """A row for each particle."""
+    """A slot for each particle. They are made outside numba because allocating inside it slows the first compile."""
 
+    slots: Indices
+    """Those in use come first, oldest first."""
     starts: Indices
+    models: Indices
     before: Array
     """The score of the best segmentation of all that precedes the start, with the cut there."""
-    moments: Array
-    squares: Array
-
-
-class _Work(NamedTuple):
-    """Scratch space, made outside numba because allocating inside it slows the first compile."""
-
+    origins: Array
     scores: Array
+    """In the order of `slots`."""
     keep: Mask
     row: Array
-    matrix: Array
+    normalisers: Array
 
 
-def changepoints(
-    features: Array,
-    outputs: Array,
-    evidence: Array,
-    prior: Prior,
-    mean_length: float,
-    particles: int = 32,
-    seed: int = 0,
-) -> list[int]:
-    """The first sample of each segment but the first, in the most probable segmentation.
+class Filter:
+    """Finds the most probable segmentation of samples that come in parts of any size.
 
-    In a segment the (n, d) `outputs` are linear in a constant and in the change of the (n, k) `features` since it
-    began. Lengths are geometric, and the (n,) `evidence` adds to the log odds that a segment begins at each sample.
-    The filter holds between `particles` and 1.5 times as many; with n or more it is exact.
+    `terms` is the number of basis functions in each model. It keeps between `particles` and 1.5 times as many for each
+    model; with as many as there are samples it is exact. Beyond the segments found, its memory does not grow.
     """
-    n, m = len(outputs), 1 + features.shape[1]
-    rows = np.ascontiguousarray(np.column_stack([np.ones(n), features, outputs]))
-    # Every sample pays log(1 - p) or log p, so only their difference bears on the choice.
-    log_odds = evidence - math.log(mean_length - 1)
-    spare = particles // 2 + 1
-    draws = np.random.default_rng(seed).random(n // spare + 1)
-    room, width = particles + spare, rows.shape[1]
-    pool = _Pool(np.zeros(room, np.intp), np.zeros(room), np.zeros((room, m, width)), np.zeros(room))
-    work = _Work(np.zeros(room), np.zeros(room, bool), np.zeros(width), np.zeros((m, width)))
-    began = np.zeros(n, np.intp)
-    _filter(rows, log_odds, prior, particles, draws, pool, work, began)
-    cuts = [n]
-    while start := int(began[cuts[-1] - 1]):
-        cuts.append(start)
-    return cuts[:0:-1]
+
+    def __init__(self, models: Models, terms: Sequence[int], outputs: int, particles: int = 24, seed: int = 0) -> None:
+        self._models, self._offsets = models, np.cumsum([0, *terms])
+        self._size, self._rng = particles * len(terms), np.random.default_rng(seed)
+        room, widest = self._size + (particles // 2 + 1) * len(terms), max(terms)
+        self._running = Running.empty(room, widest, outputs)
+        self._pool = _Pool(
+            np.arange(room),
+            np.zeros(room, np.intp),
+            np.zeros(room, np.intp),
+            np.zeros(room),
+            np.zeros((room, widest)),
+            np.zeros(room),
+            np.zeros(room, bool),
+            np.zeros(widest + outputs + 1),
+            _normalisers(outputs, models.prior),
+        )
+        self._seen, self._alive, self.score = 0, 0, 0.0
+        self._settled: list[Stretch] = []
+        self._ending_before: dict[int, Stretch] = {}
+        """For each sample at which a cut may yet be chosen, the last segment of the best way to get there."""
+
+    def push(self, bases: Array, outputs: Array, evidence: Array) -> None:
+        """Takes (n, sum(terms)) basis values, (n, d) outputs, and what each sample adds to the log odds of a cut.
+
+        Infinite evidence forces a cut or forbids one.
+        """
+        for first in range(0, len(outputs), _BLOCK):
+            part = slice(first, first + _BLOCK)
+            rows = np.ascontiguousarray(np.hstack([bases[part], outputs[part]]), dtype=np.float64)
+            log_odds = evidence[part] + _cut_log_odds(self._models, len(self._offsets) - 1)
+            if not self._seen:
+                log_odds[0] = math.inf
+            best = np.zeros((len(rows), 2), np.intp)
+            self._alive, self.score = _advance(
+                *(rows, self._offsets, log_odds, self._rng.random(len(rows)), self._models, self._size),
+                *(self._pool, self._running, self._seen, self._alive, self.score, best),
+            )
+            self._remember(best)
+
+    def stretches(self) -> list[Stretch]:
+        """The best segmentation of all that was pushed."""
+        return self._settled + self._ancestry(self._seen)[::-1]
+
+    @property
+    def settled(self) -> int:
+        """How many of the `stretches` no later sample can change."""
+        return len(self._settled)
+
+    def _ancestry(self, end: int) -> list[Stretch]:
+        found = []
+        while stretch := self._ending_before.get(end):
+            found.append(stretch)
+            end = stretch.start
+        return found
+
+    def _remember(self, best: Indices) -> None:
+        """Keeps what a living particle descends from, and settles what all of them do."""
+        first, earlier, kept = self._seen, self._ending_before, {}
+        self._seen += len(best)
+
+        def trace(end: int) -> int:
+            """Goes back until it meets a way that is kept already, or what is settled."""
+            while end not in kept and (end > first or end in earlier):
+                kept[end] = Stretch(*best[end - first - 1].tolist()) if end > first else earlier[end]
+                end = kept[end].start
+            return end
+
+        trace(self._seen)
+        shared = min(map(trace, self._pool.starts[self._pool.slots[: self._alive]].tolist()))
+        self._ending_before = kept
+        self._settled += reversed(self._ancestry(shared))
+        self._ending_before = {end: stretch for end, stretch in kept.items() if end > shared}
+
+
+def margins(
+    models: Models, terms: Sequence[int], bases: Array, outputs: Array, evidence: Array, stretches: Sequence[Stretch]
+) -> Array:
+    """For each cut, by how much the log posterior falls if the segments on its two sides are made one."""
+    edges = [*(stretch.start for stretch in stretches), len(outputs)]
+    apart = [(start, end, stretch.model) for (start, end), stretch in zip(pairwise(edges), stretches, strict=True)]
+    joined = [(start, end, model) for start, end in zip(edges, edges[2:], strict=False) for model in range(len(terms))]
+    spans, scores = np.array(apart + joined, np.intp), np.zeros(len(apart) + len(joined))
+    rows = np.ascontiguousarray(np.hstack([bases, outputs]), dtype=np.float64)
+    running, row = Running.empty(1, max(terms), outputs.shape[1]), np.zeros(max(terms) + outputs.shape[1] + 1)
+    _score(rows, np.cumsum([0, *terms]), spans, models, running, row, scores)
+    each, together = scores[: len(apart)], scores[len(apart) :].reshape(-1, len(terms)).max(axis=1)
+    found: Array = each[:-1] + each[1:] + evidence[edges[1:-1]] + _cut_log_odds(models, len(terms)) - together
+    return found
+
+
+def _cut_log_odds(models: Models, count: int) -> float:
+    """Lengths are geometric, so every sample pays log(1 - p) or log p, and only the difference bears on the choice."""
+    return -math.log((models.mean_length - 1) * count)
+
+
+def _normalisers(outputs: int, prior: Prior) -> Array:
+    return np.array([log_normaliser(count * outputs, prior) for count in range(_TABULATED)])
 
 
 @compiled
-def resample(weights: Array, size: int, draw: float, keep: Mask) -> None:
-    """Stratified optimal resampling: marks in `keep` exactly `size` of more than `size` positive weights.
-
-    With `draw` uniform on [0, 1), each survives with probability min(1, weight / alpha), and these sum to `size`.
-    """
-    alpha, heavy = math.inf, -1
-    while True:
-        count, light = 0, 0.0
-        for i in range(len(weights)):
-            keep[i] = weights[i] > alpha
-            if keep[i]:
-                count += 1
-            else:
-                light += weights[i]
-        if count <= heavy or count >= size:
-            break
-        alpha, heavy = light / (size - count), count
-    left = (1 - draw) * alpha
-    for i in range(len(weights)):
-        if not keep[i] and count < size:
-            left -= weights[i]
-            if left <= 1e-12 * alpha:
-                keep[i] = True
-                left += alpha
-                count += 1
-
-
-@compiled
-def _filter(
-    rows: Array, log_odds: Array, prior: Prior, size: int, draws: Array, pool: _Pool, work: _Work, began: Indices
-) -> None:
-    """Fills `began` with where the last segment begins in the best segmentation that ends at each sample."""
-    starts, before, moments, squares = pool
-    scores, keep, row, matrix = work
-    m, width = matrix.shape
-    alive, drawn, best = 0, 0, 0.0
+def _advance(
+    rows: Array,
+    offsets: Indices,
+    log_odds: Array,
+    draws: Array,
+    models: Models,
+    size: int,
+    pool: _Pool,
+    running: Running,
+    seen: int,
+    alive: int,
+    score: float,
+    best: Indices,
+) -> tuple[int, float]:
+    """Fills `best` with the start and model of the last segment in the best segmentation that ends at each row."""
+    slots, starts, chosen, before, origins, scores, keep, row, normalisers = pool
+    factors, residuals, log_determinants = running
+    prior, count, d = models.prior, len(offsets) - 1, rows.shape[1] - offsets[-1]
     for t in range(len(rows)):
-        starts[alive], before[alive], squares[alive] = t, best + log_odds[t], 0.0
-        for i in range(m):
-            for j in range(width):
-                moments[alive, i, j] = 0.0
-        alive += 1
+        forced = log_odds[t] == math.inf
+        alive = 0 if forced else alive
+        for model in range(count if log_odds[t] > -math.inf else 0):
+            slot, m = slots[alive], offsets[model + 1] - offsets[model]
+            starts[slot], chosen[slot], before[slot] = seen + t, model, score + (0.0 if forced else log_odds[t])
+            restart(factors, residuals, log_determinants, slot, m, prior)
+            for i in range(1, m if models.relative else 0):
+                origins[slot, i] = rows[t, offsets[model] + i]
+            alive += 1
 
-        square, best = 0.0, -math.inf
-        for j in range(width):
-            row[j] = rows[t, j]
-            square += row[j] * row[j] if j >= m else 0.0
+        score = -math.inf
         for p in range(alive):
-            for i in range(1, m):
-                row[i] = rows[t, i] - rows[starts[p], i]
+            slot = slots[p]
+            first, length = offsets[chosen[slot]], seen + t + 1 - starts[slot]
+            m = offsets[chosen[slot] + 1] - first
             for i in range(m):
-                for j in range(width):
-                    moments[p, i, j] += row[i] * row[j]
-            squares[p] += square
-            scores[p] = before[p] + log_marginal(moments[p], squares[p], t + 1 - starts[p], prior, matrix)
-            if scores[p] > best:
-                best, began[t] = scores[p], starts[p]
+                row[i] = rows[t, first + i] - origins[slot, i]
+            for j in range(d):
+                row[m + j] = rows[t, offsets[count] + j]
+            residual = absorb(factors, residuals, log_determinants, slot, m, row, models.discount)
+            normaliser = normalisers[length] if length < len(normalisers) else log_normaliser(length * d, prior)
+            scores[p] = before[slot] + normaliser + log_fit(length * d, d, log_determinants[slot], residual, prior)
+            if scores[p] > score:
+                score, best[t, 0], best[t, 1] = scores[p], starts[slot], chosen[slot]
 
-        if alive == len(starts):
+        if alive == len(slots):
             for p in range(alive):
-                scores[p] = math.exp(scores[p] - best) + 1e-300
-            resample(scores, size, draws[drawn], keep)
-            alive, drawn = 0, drawn + 1
+                scores[p] = math.exp(max(scores[p] - score, -700.0))
+            resample(scores, size, draws[t], keep)
+            alive = 0
             # Survivors keep their own scores: raising them to alpha suits a sum over paths, but not a maximum.
-            for p in range(len(starts)):
+            for p in range(len(slots)):
                 if keep[p]:
-                    starts[alive], before[alive], squares[alive] = starts[p], before[p], squares[p]
-                    for i in range(m):
-                        for j in range(width):
-                            moments[alive, i, j] = moments[p, i, j]
+                    slots[alive], slots[p] = slots[p], slots[alive]
                     alive += 1
+    return alive, score
+
+
+@compiled
+def _score(
+    rows: Array, offsets: Indices, spans: Indices, models: Models, running: Running, row: Array, scores: Array
+) -> None:
+    """Fills `scores` with the log marginal of each (start, end, model)."""
+    factors, residuals, log_determinants = running
+    d = rows.shape[1] - offsets[-1]
+    for k in range(len(spans)):
+        start, end, first = spans[k, 0], spans[k, 1], offsets[spans[k, 2]]
+        m, residual = offsets[spans[k, 2] + 1] - first, 0.0
+        restart(factors, residuals, log_determinants, 0, m, models.prior)
+        for t in range(start, end):
+            for i in range(m):
+                row[i] = rows[t, first + i] - (rows[start, first + i] if i and models.relative else 0.0)
+            for j in range(d):
+                row[m + j] = rows[t, offsets[-1] + j]
+            residual = absorb(factors, residuals, log_determinants, 0, m, row, models.discount)
+        values = (end - start) * d
+        scores[k] = log_normaliser(values, models.prior) + log_fit(
+            values, d, log_determinants[0], residual, models.prior
+        )

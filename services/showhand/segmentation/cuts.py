@@ -4,7 +4,7 @@ import numpy as np
 
 from showhand.model.arrays import Array
 from showhand.model.trajectory import Trajectory
-from showhand.segmentation.changepoints import changepoints
+from showhand.segmentation.changepoints import Filter, Models
 from showhand.segmentation.evidence import gripper_events, slow_downs
 from showhand.segmentation.motion import STEP, STILL, Motion, motion_of
 from showhand.segmentation.regression import Prior
@@ -58,5 +58,7 @@ def _motion_cuts(motion: Motion, events: Array, seed: int) -> Array:
         directions = directions @ np.linalg.eigh(directions.T @ directions).eigenvectors[:, -_MOST_OUTPUTS:]
     evidence += _PER_OUTPUT * directions.shape[1]
     ramp = np.arange(n, dtype=np.float64)[:, None] * STEP
-    steps = changepoints(ramp, directions, evidence, _PRIOR, _MEAN_LENGTH, seed=seed)
+    search = Filter(Models(_PRIOR, _MEAN_LENGTH, relative=True), [2], directions.shape[1], seed=seed)
+    search.push(np.hstack([np.ones((n, 1)), ramp]), directions, evidence)
+    steps = [stretch.start for stretch in search.stretches()[1:]]
     return motion.times[[step for step in steps if step < n - 1]]
