@@ -53,6 +53,7 @@ def starts(search):
 def test_with_a_particle_for_each_sample_the_filter_is_exact(seed):
     rng = np.random.default_rng(seed)
     ramp, rewards = lines(rng, rng.integers(2, 10, 6), noise=0.4)
+    ramp[:, 1] += 0.5  # or two models would tie on the first sample
     bases = [ramp, ramp[:, :1], np.hstack([ramp, rng.normal(size=(len(ramp), 1))])][: 1 + seed % 3]
     models, evidence = (
         Models(PRIOR, 10.0, (0.0, 0.8, 1.0)[seed // 2], relative=len(bases) == 1),
