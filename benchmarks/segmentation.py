@@ -55,7 +55,7 @@ def matches(cuts: Sequence[float], boundaries: Sequence[float], tolerance: float
 
 def boundary_f1(recordings: Iterable[Labelled], tolerance: float) -> float:
     """The mean over the recordings."""
-    found = ((segment(trajectory), boundaries) for trajectory, boundaries in recordings)
+    found = (([cut.time for cut in segment(trajectory)], boundaries) for trajectory, boundaries in recordings)
     return float(np.mean([2 * matches(cuts, truth, tolerance) / (len(cuts) + len(truth)) for cuts, truth in found]))
 
 

@@ -7,7 +7,7 @@ from showhand.formats.recordings import read_recording
 from showhand.segmentation import segment
 
 recording = read_recording(Path(__file__).with_name("pick_place.csv")).trajectory
-first_cut = segment(recording)[0]
+first_cut = segment(recording)[0].time
 reach = recording[: int(recording.times.searchsorted(recording.times[0] + first_cut))]
 
 dmp = fit(reach.times, reach.tool_in_world.position, reach.quats_xyzw)

@@ -5,6 +5,11 @@ import numpy as np
 from showhand.model import quaternions
 from showhand.model.arrays import minimum_jerk
 from showhand.model.trajectory import Trajectory
+from showhand.segmentation import segment
+
+
+def cut_times(*arguments, **options):
+    return tuple(cut.time for cut in segment(*arguments, **options))
 
 
 def scooping(seed, rate=30.0, tremor=0.0005, rounds=3, hesitation=0.5):

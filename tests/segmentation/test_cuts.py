@@ -8,8 +8,7 @@ from benchmarks.segmentation import boundary_f1, hand_pick_place, matches
 from showhand.model import quaternions
 from showhand.model.arrays import minimum_jerk
 from showhand.model.trajectory import Trajectory
-from showhand.segmentation import segment
-from tests.segmentation.strokes import mistakes, scooping
+from tests.segmentation.strokes import cut_times, mistakes, scooping
 
 needs_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="the public data in ../shared/data is absent")
 TIMES = np.arange(181) / 30
@@ -30,7 +29,7 @@ def tremor(seed=0):
 @pytest.mark.parametrize("seed", range(10))
 def test_scooping_is_cut_wherever_strokes_meet_and_seldom_elsewhere(seed):
     recording, meetings = scooping(seed)
-    missed, stray = mistakes(segment(recording), meetings)
+    missed, stray = mistakes(cut_times(recording), meetings)
     assert missed == 0
     assert stray <= 2
 
@@ -45,70 +44,70 @@ def test_units_frame_clock_and_quaternion_signs_do_not_move_the_cuts(scale):
         scale * (quaternions.rotate(turn, recording.positions) + 5),
         signs * quaternions.multiply(turn, recording.quats_xyzw),
     )
-    assert segment(other) == pytest.approx(segment(recording), abs=1e-3)
+    assert cut_times(other) == pytest.approx(cut_times(recording), abs=1e-3)
 
 
 @pytest.mark.parametrize("rate", [10, 15, 25, 50, 240, 1000])
 def test_the_sample_rate_does_not_move_the_cuts(rate):
-    cuts, expected = segment(scooping(1, rate, tremor=0)[0]), segment(scooping(1, tremor=0)[0])
+    cuts, expected = cut_times(scooping(1, rate, tremor=0)[0]), cut_times(scooping(1, tremor=0)[0])
     assert cuts == pytest.approx(expected, abs=0.07)
 
 
 def test_a_long_pause_is_cut_at_both_ends():
     positions = stroke(0, 2, [0.3, 0, 0]) + stroke(4, 6, [0.3, 0, 0]) + tremor()
-    assert segment(Trajectory(TIMES, positions)) == pytest.approx([2, 4], abs=0.25)
+    assert cut_times(Trajectory(TIMES, positions)) == pytest.approx([2, 4], abs=0.25)
 
 
 def test_waiting_before_and_after_is_cut_off():
-    assert segment(Trajectory(TIMES, stroke(2, 4, [0.3, 0, 0]) + tremor())) == pytest.approx([2, 4], abs=0.25)
+    assert cut_times(Trajectory(TIMES, stroke(2, 4, [0.3, 0, 0]) + tremor())) == pytest.approx([2, 4], abs=0.25)
 
 
 def test_a_slow_down_is_a_cut_only_if_the_direction_changes():
     straight, corner = (stroke(0, 3.6, [0.5, 0, 0]) + stroke(2.2, 6, move) for move in 0.5 * np.eye(3)[:2])
-    assert segment(Trajectory(TIMES, straight)) == ()
-    assert segment(Trajectory(TIMES, corner)) == pytest.approx([2.9], abs=0.15)
+    assert cut_times(Trajectory(TIMES, straight)) == ()
+    assert cut_times(Trajectory(TIMES, corner)) == pytest.approx([2.9], abs=0.15)
 
 
 def test_a_corner_taken_at_full_speed_is_a_cut():
     positions = 0.1 * np.column_stack([np.minimum(TIMES, 3), np.maximum(TIMES, 3), 0 * TIMES])
-    assert segment(Trajectory(TIMES, positions)) == pytest.approx([3], abs=0.1)
+    assert cut_times(Trajectory(TIMES, positions)) == pytest.approx([3], abs=0.1)
 
 
 @pytest.mark.parametrize("positions", [None, np.ones((181, 3)), tremor()], ids=["none", "still", "trembling"])
 def test_turning_in_place_is_motion(positions):
     quats = quaternions.from_rotvec(stroke(0, 2, [0, 1.5, 0]) - stroke(2, 4, [0, 1.5, 0]) + stroke(4, 6, [1, 0, 0]))
-    assert segment(Trajectory(TIMES, positions, quats)) == pytest.approx([2, 4], abs=0.1)
+    assert cut_times(Trajectory(TIMES, positions, quats)) == pytest.approx([2, 4], abs=0.1)
 
 
 @pytest.mark.parametrize("count", [3, 7, 42])
 def test_joints_alone_are_enough(count):
     joints = three_strokes() @ np.random.default_rng(0).normal(size=(3, count))
     recording = Trajectory(TIMES, joints=joints, joint_names=tuple(map(str, range(count))))
-    assert segment(recording) == pytest.approx([2, 4], abs=0.1)
+    assert cut_times(recording) == pytest.approx([2, 4], abs=0.1)
 
 
 def test_the_gripper_cuts_at_its_own_sample_alone_or_in_motion():
     alone = Trajectory(TIMES + 7, gripper=np.where((np.arange(181) >= 30) & (np.arange(181) < 123), 0.02, 0.08))
-    assert segment(alone) == pytest.approx([1, 4.1])
-    assert segment(replace(alone, positions=three_strokes())) == pytest.approx([1, 2, 4.1], abs=0.04)
+    assert cut_times(alone) == pytest.approx([1, 4.1])
+    assert cut_times(replace(alone, positions=three_strokes())) == pytest.approx([1, 2, 4.1], abs=0.04)
 
 
 def test_uneven_times_and_a_gap_do_not_move_the_cuts():
     times = np.append(0, np.sort(np.random.default_rng(0).uniform(0, 6, 250)))
     times = times[(times < 2.7) | (times > 3.3)]
-    assert segment(Trajectory(times, three_strokes(times))) == pytest.approx([2, 4], abs=0.1)
+    assert cut_times(Trajectory(times, three_strokes(times))) == pytest.approx([2, 4], abs=0.1)
 
 
 def test_a_gap_of_years_costs_nothing():
-    cuts = segment(Trajectory(TIMES + 1e8 * (TIMES > 4), three_strokes()))
+    cuts = cut_times(Trajectory(TIMES + 1e8 * (TIMES > 4), three_strokes()))
     assert cuts == pytest.approx([2, 4, 1e8 + 4], abs=0.25)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_motionless_recording_has_no_cuts(seed):
-    assert segment(Trajectory(TIMES)) == ()
-    assert segment(Trajectory(TIMES, np.full((181, 3), 0.1 * seed), gripper=np.full(181, 0.08))) == ()
-    assert segment(Trajectory(TIMES, tremor(seed), quaternions.from_rotvec(8 * tremor(seed + 9)))) == ()
+    assert cut_times(Trajectory(TIMES)) == ()
+    assert cut_times(Trajectory(TIMES, np.full((181, 3), 0.1 * seed), gripper=np.full(181, 0.08))) == ()
+    assert cut_times(Trajectory(TIMES, tremor(seed), quaternions.from_rotvec(8 * tremor(seed + 9)))) == ()
 
 
 @pytest.mark.parametrize("n", [1, 2, 3, 4, 10, 100])
@@ -117,8 +116,8 @@ def test_cuts_are_interior_and_rising_on_any_recording(n, interval):
     rng = np.random.default_rng(n)
     times = np.cumsum(rng.exponential(interval, n))
     recording = Trajectory(times, rng.normal(size=(n, 3)).cumsum(axis=0), gripper=rng.random(n))
-    cuts = segment(recording, seed=3)
-    assert cuts == segment(recording, seed=3)
+    cuts = cut_times(recording, seed=3)
+    assert cuts == cut_times(recording, seed=3)
     assert cuts == () if n < 3 else (np.diff([0, *cuts, recording.duration]) > 0).all()
 
 
@@ -130,7 +129,7 @@ def test_real_picks_and_places_are_cut_at_the_gripper_and_few_other_places(side,
     quats_xyzw = np.roll(arrays["recorded_ori"].T, -1, axis=1)
     recording = Trajectory(times, arrays["recorded_traj"].T, quats_xyzw, arrays["recorded_gripper"].ravel())
     closes, opens = times[1:][np.diff(recording.gripper_closed())]
-    cuts = segment(recording)
+    cuts = cut_times(recording)
     assert {closes, opens} <= set(cuts)
     assert matches(cuts, [carry_begins], 0.2) == 1
     assert len(cuts) <= 9

@@ -1,7 +1,7 @@
 """One object for all that a lab's backend and its arm can do."""
 
 import atexit
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from showhand.client._arm import Arm
 from showhand.client._holding import Holding
 from showhand.formats.new_files import appearing
 from showhand.model.control import RunState
+from showhand.model.cuts import Cut, Revision
 from showhand.model.demonstration import Demonstration, DemonstrationStream, DemonstrationSummary
 from showhand.model.edits import Merge, Relabel, Split, Trim
 from showhand.model.errors import InvalidInput, Refused
@@ -19,6 +20,7 @@ from showhand.model.lesson import Lesson, LessonResult
 from showhand.model.plan import Plan, Run
 from showhand.model.scene import Scene
 from showhand.model.skill import Skill
+from showhand.model.skill_graph import Abstraction, SkillGraph
 from showhand.model.trajectory import Trajectory
 from showhand.model.verdict import Verdict
 from showhand.rpc.dmp import DmpClient
@@ -32,6 +34,8 @@ from showhand.rpc.skills import SkillsClient
 from showhand.rpc.store import Restored, StoreClient
 from showhand.runtime.settings import Settings, load_settings
 from showhand.runtime.stack import backend
+
+_LIVE_HZ = 100.0
 
 
 def connect(address: str | None = None, *, progress: Progress = quiet, **settings: Any) -> "Lab":
@@ -56,7 +60,7 @@ class Lab:
         self.address, self._progress, self._resources = address, progress, resources
         self.store, self.gateway, self.dmp = StoreClient(channel), GatewayClient(beside_arm), DmpClient(channel)
         self.simulated_arm = SimulatedArmClient(beside_arm)
-        self._segmentation, self._skills = SegmentationClient(channel), SkillsClient(channel)
+        self.segmentation, self._skills = SegmentationClient(channel), SkillsClient(channel)
         self._planning, self._simulation = PlanningClient(channel), SimulationClient(channel)
         self._holding = Holding(self.gateway, gateway, settings.home)
         atexit.register(self.close)
@@ -136,10 +140,23 @@ class Lab:
             stored = f"that much is stored as {recording.id}" if recording.stored else "nothing is stored"
             raise Refused(f"{recording.fault}; {recording.waiting or stored}")
 
-    def segment(self, recording: Trajectory | str, *, seed: int = 0) -> tuple[float, ...]:
-        """The cuts in a trajectory or a stored demonstration, in seconds from its first sample."""
-        trajectory = self.demonstration(recording).trajectory if isinstance(recording, str) else recording
-        return self._segmentation.segment(trajectory, seed)
+    def segment(self, recording: Trajectory | Demonstration | str, *, seed: int = 0) -> tuple[Cut, ...]:
+        """The cuts in a trajectory, or in a demonstration, given or stored, whose marks are kept as cuts."""
+        if isinstance(recording, Trajectory):
+            return self.segmentation.segment(recording, seed=seed)
+        shown = self.demonstration(recording) if isinstance(recording, str) else recording
+        return self.segmentation.segment(shown.trajectory, [mark.time for mark in shown.marks], seed=seed)
+
+    def segment_live(self, *, seed: int = 0) -> Generator[Revision, None, None]:
+        """Cuts the arm's motion from now on, whoever moves it: `for revision in lab.segment_live(): ...`."""
+        return self.segmentation.segment_live(self.gateway.samples(_LIVE_HZ), seed=seed)
+
+    def skill_graph(
+        self, *demonstrations: Demonstration | str, library: Sequence[Abstraction] = (), seed: int = 0
+    ) -> SkillGraph:
+        """Which segments of these demonstrations, given or stored, are the same skill."""
+        shown = (self.stream(each) if isinstance(each, str) else each for each in demonstrations)
+        return self.segmentation.skill_graph(shown, library, seed=seed)
 
     def learn(self, *ids_or_names: str, seed: int = 0) -> list[Skill]:
         """Learns and stores skills: `pick, place = lab.learn("pick")`."""

@@ -23,3 +23,17 @@ class Cut:
     confidence: float
     """From 0.5 to 1."""
     cue: Cue
+
+
+@dataclass(frozen=True)
+class Revision:
+    """News of a recording under way. Its times are seconds from the first sample."""
+
+    since: float
+    cuts: tuple[Cut, ...]
+    """They replace all that were given for after `since`."""
+    until: float
+    """The time of the latest sample."""
+
+    def applied_to(self, cuts: tuple[Cut, ...]) -> tuple[Cut, ...]:
+        return (*(cut for cut in cuts if cut.time <= self.since), *self.cuts)

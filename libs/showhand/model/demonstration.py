@@ -60,7 +60,7 @@ class DemonstrationStream:
         yield from self.rest()
 
     def whole(self) -> Demonstration:
-        return replace(self.head, trajectory=concatenate(list(self.parts())))
+        return replace(self.head, trajectory=concatenate(self.parts()))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from showhand.model.arrays import Array, checked
@@ -112,4 +113,12 @@ class SkillGraph:
 
     def uses(self, node: int) -> list[tuple[int, Link]]:
         """Each with the index of its demonstration."""
-        return [(k, link) for k, chain in enumerate(self.chains) for link in chain.links if link.node == node]
+        return self._uses[node]
+
+    @cached_property
+    def _uses(self) -> list[list[tuple[int, Link]]]:
+        found: list[list[tuple[int, Link]]] = [[] for _ in self.nodes]
+        for k, chain in enumerate(self.chains):
+            for link in chain.links:
+                found[link.node].append((k, link))
+        return found

@@ -1,6 +1,6 @@
 """What a lab records."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -38,9 +38,7 @@ class Trajectory:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "times", checked_times(self.times))
-        n = len(self.times)
-        if n > MAX_SAMPLES:
-            raise InvalidInput(f"a recording may hold {MAX_SAMPLES:,} samples, got {n:,}")
+        _check_length(n := len(self.times))
         shapes = ((n, 3), (n, 4), (n,), (n, len(self.joint_names)), (n, 6))
         for name, shape in zip(_CHANNELS, shapes, strict=True):
             if (values := getattr(self, name)) is not None:
@@ -103,8 +101,12 @@ class Trajectory:
         return replace(self, objects={**dict.fromkeys(names, unseen), **self.objects})
 
 
-def concatenate(parts: Sequence[Trajectory]) -> Trajectory:
-    """Consecutive parts of one recording, joined."""
+def concatenate(consecutive: Iterable[Trajectory]) -> Trajectory:
+    """Parts of one recording, joined. It stops reading them as soon as they are too many."""
+    parts, samples = [], 0
+    for part in consecutive:
+        parts.append(part)
+        _check_length(samples := samples + len(part))
     if not parts:
         raise InvalidInput("the recording has no samples")
     first = parts[0]
@@ -120,3 +122,8 @@ def concatenate(parts: Sequence[Trajectory]) -> Trajectory:
         for name in first.objects
     }
     return Trajectory(joint_names=first.joint_names, objects=objects, **channels)
+
+
+def _check_length(samples: int) -> None:
+    if samples > MAX_SAMPLES:
+        raise InvalidInput(f"a recording may hold {MAX_SAMPLES:,} samples, got {samples:,}")

@@ -1,5 +1,6 @@
 """The client of an arm's driver."""
 
+import math
 from collections.abc import Generator, Sequence
 from contextlib import closing
 
@@ -12,6 +13,7 @@ from showhand.model.plan import Motion
 from showhand.model.pose import Pose
 from showhand.model.skill import Grip
 from showhand.model.speeds import USUAL_SPEED
+from showhand.model.trajectory import Trajectory
 from showhand.rpc.convert import unpack
 from showhand.rpc.remote import Remote
 from showhand.v1 import driver_pb2
@@ -32,6 +34,15 @@ class DriverClient:
         with closing(self._driver.stream("StreamState", rate_hz=rate_hz)) as responses:
             for response in responses:
                 yield unpack(ArmState, response.state)
+
+    def samples(self, rate_hz: float = 0.0) -> Generator[Trajectory, None, None]:
+        """The samples of `states`, as the consecutive parts of one recording."""
+        latest = -math.inf
+        with closing(self.states(rate_hz)) as states:
+            for state in states:
+                if state.sample.times[-1] > latest:  # news of anything else repeats the latest tick
+                    yield state.sample[int(state.sample.times.searchsorted(latest, "right")) :]
+                    latest = state.sample.times[-1]
 
     def move_to(
         self, lease_id: str, goal: ArrayLike | Pose | None, *, speed: float = USUAL_SPEED, straight: bool = False

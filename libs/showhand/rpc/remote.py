@@ -1,8 +1,8 @@
 """Calls to one service, with model values in and typed errors out."""
 
 import time
-from collections.abc import Callable, Generator, Iterable
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar, cast
 from uuid import uuid4
@@ -12,7 +12,7 @@ from google.protobuf.descriptor import ServiceDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from showhand.model.errors import Interrupted, Unavailable
+from showhand.model.errors import Interrupted, ShowhandError, Unavailable
 from showhand.rpc.convert import pack
 from showhand.rpc.status import typed_errors
 
@@ -84,19 +84,18 @@ class Remote:
         raise Interrupted("the caller cancelled")
 
     def send(self, method: str, messages: Iterable[Message], *, timeout: float | None = 120) -> Any:
-        """gRPC hides an error that is raised while it draws on `messages`, so check them first."""
-        with typed_errors():
-            return self._method(method, self._channel.stream_unary)[1](iter(messages), timeout=timeout)
+        with _drawing_on(messages) as requests, typed_errors():
+            return self._method(method, self._channel.stream_unary)[1](requests, timeout=timeout)
+
+    def exchange(self, method: str, messages: Iterable[Message]) -> Generator[Any, None, None]:
+        """The responses, which come while `messages` are still being sent. Closing the generator cancels the call."""
+        with _drawing_on(messages) as requests:
+            yield from _responses(self._method(method, self._channel.stream_stream)[1](requests))
 
     def stream(self, method: str, /, *, timeout: float | None = None, **fields: Any) -> Generator[Any, None, None]:
         """The responses. Closing the generator cancels the call."""
         request_type, rpc = self._method(method, self._channel.unary_stream)
-        responses = rpc(pack(request_type, **fields), timeout=timeout)
-        try:
-            with typed_errors():
-                yield from responses
-        finally:
-            responses.cancel()
+        yield from _responses(rpc(pack(request_type, **fields), timeout=timeout))
 
     def job(self, method: str, progress: Progress, /, **fields: Any) -> Any:
         """The last response of a call that reports its progress."""
@@ -111,3 +110,31 @@ class Remote:
         request_type, response_type = GetMessageClass(method.input_type), GetMessageClass(method.output_type)
         path = f"/{self._service.full_name}/{name}"
         return request_type, kind(path, request_type.SerializeToString, response_type.FromString)
+
+
+def _responses(call: Any) -> Iterator[Any]:
+    try:
+        with typed_errors():
+            yield from call
+    finally:
+        call.cancel()
+
+
+@contextmanager
+def _drawing_on(messages: Iterable[Message]) -> Iterator[Iterator[Message]]:
+    """gRPC draws on the requests in a thread of its own, and would hide an error there from the caller."""
+    failures: list[Exception] = []
+
+    def requests() -> Iterator[Message]:
+        try:
+            yield from messages
+        except Exception as error:
+            failures.append(error)
+            raise
+
+    try:
+        yield requests()
+    except ShowhandError:
+        if failures:
+            raise failures[0] from None
+        raise

@@ -41,7 +41,7 @@ def upload(remote: Remote, request_id: str, shown: Iterable[Demonstration | Demo
         return remote.patiently(partial(remote.send, "SaveDemonstrations", messages))
 
     try:
-        for field, part, size in _parts(shown):
+        for field, part, size in parts_of(shown):
             position += 1
             message = pack(pb.SaveDemonstrationsRequest, **{field: part})
             if position <= held and not batch:  # an earlier try got this far
@@ -80,7 +80,7 @@ def download(remote: Remote, id_or_name: str) -> DemonstrationStream:
     return DemonstrationStream(head, rest)
 
 
-def _parts(shown: Iterable[Demonstration | DemonstrationStream]) -> Iterator[tuple[str, object, int]]:
+def parts_of(shown: Iterable[Demonstration | DemonstrationStream]) -> Iterator[tuple[str, object, int]]:
     """Each with the name of its field, and the number of its values."""
     for each in shown:
         if not isinstance(each, Demonstration | DemonstrationStream):

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from showhand.kinematics.profiles import ArmProfile
+from showhand.model.cuts import Cut
 from showhand.model.demonstration import Demonstration
 from showhand.model.lesson import LessonResult
-from showhand.model.trajectory import Trajectory
 from showhand.views import words
 from showhand.views.meshes import Surface
 from showhand.views.plots import WIDTH, plot_of
@@ -18,7 +18,7 @@ def lesson_report(
     result: LessonResult,
     profile: ArmProfile,
     fetch: Callable[[str], Demonstration],
-    segment: Callable[[Trajectory], Sequence[float]],
+    segment: Callable[[Demonstration], Sequence[Cut]],
 ) -> str:
     """`fetch` gives a stored recording by its id."""
     shown, surfaces = [fetch(each) for each in result.demonstration_ids], list[Surface]()
@@ -31,7 +31,7 @@ def lesson_report(
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return pages.get_template("report.html").render(
         result=result,
-        plots=[plot_of(recorded, segment(recorded.trajectory), result.skills) for recorded in shown],
+        plots=[plot_of(recorded, [cut.time for cut in segment(recorded)], result.skills) for recorded in shown],
         width=WIDTH,
         words=words,
         runs={task: (number, recorded.trajectory.duration) for number, (task, recorded) in enumerate(runs)},

@@ -3,6 +3,7 @@
 from showhand.model.counts import counted
 from showhand.model.facts import Amount, Fact
 from showhand.model.skill import Grip, Skill
+from showhand.model.skill_graph import Node
 
 _PHRASES = {
     "on": "{0} is{not} on {1}",
@@ -63,3 +64,11 @@ def _gain(gain: Amount) -> str:
 def _sentence(clauses: list[str]) -> str:
     text = ", and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
     return f"{text[0].upper()}{text[1:]}."
+
+
+def node_name(node: Node) -> str:
+    return ", ".join(filter(None, (node.abstraction.name, node.mode)))
+
+
+def goal_of(node: Node) -> str:
+    return ", ".join(f"{name} {value:z.2f}" for name, value in zip(node.abstraction.features, node.goal, strict=True))

@@ -3,6 +3,18 @@
 from showhand.model.skill_graph import Abstraction, SkillGraph, Trace
 from showhand.segmentation.abstractions import subsets, value_of
 from showhand.segmentation.cuts import segment
+from showhand.segmentation.live import LiveCutter
+from showhand.segmentation.recordings import skill_graph
 from showhand.segmentation.traces import skill_tree
 
-__all__ = ["Abstraction", "SkillGraph", "Trace", "segment", "skill_tree", "subsets", "value_of"]
+__all__ = [
+    "Abstraction",
+    "LiveCutter",
+    "SkillGraph",
+    "Trace",
+    "segment",
+    "skill_graph",
+    "skill_tree",
+    "subsets",
+    "value_of",
+]

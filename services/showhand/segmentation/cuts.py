@@ -1,64 +1,77 @@
 """Weighs the regression and the evidence together."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 import numpy as np
 
-from showhand.model.arrays import Array
+from showhand.model.arrays import Array, checked
+from showhand.model.cuts import Cue, Cut
 from showhand.model.trajectory import Trajectory
-from showhand.segmentation.changepoints import Filter, Models
-from showhand.segmentation.evidence import gripper_events, slow_downs
+from showhand.segmentation.changepoints import Filter, Models, margins
+from showhand.segmentation.evidence import NEAR, Evidence, Weighing, evidence_of
 from showhand.segmentation.motion import STEP, STILL, Motion, motion_of
 from showhand.segmentation.regression import Prior
 
-_PRIOR = Prior(u=1000 * 0.35**2, v=1000.0, delta=4.0)
+_STROKES = Models(Prior(u=1000 * 0.35**2, v=1000.0, delta=4.0), mean_length=1.5 / STEP, relative=True)
 """A stroke's direction strays about 0.35 from its trend. Holding to that keeps changes in tremor from being cuts."""
-_MEAN_LENGTH = 1.5 / STEP
 _MOST_OUTPUTS = 7
 """A pose has seven. More joints than that are reduced to their principal directions."""
-_NEAR_GRIPPER = 0.2
-"""Seconds within which a cut in the motion and a gripper event are the same cut."""
-
-# Log odds that a segment begins at a step.
-_AT_SPEED = -50.0
-_AT_SLOW_DOWN = -25.0
-_PER_DEPTH = 20.0
-_AT_GRIPPER = 100.0
 _PER_OUTPUT = 3.0
 """About what the weights of one more segment cost, given back so that more channels do not mean fewer cuts."""
+_TEMPERATURE = 20.0
+"""Neighbouring steps say much the same, so the posterior counts each fact about this many times."""
 
 
-def segment(trajectory: Trajectory, seed: int = 0) -> tuple[float, ...]:
-    """The interior cuts of a recording, in seconds from its first sample, rising.
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """All that segmentation makes of a recording."""
 
-    Strokes are cut where they meet, a long pause at both ends, and every change of `gripper_closed()` at its sample.
+    cuts: tuple[Cut, ...]
+    motion: Motion
+    evidence: Evidence
+
+
+def segment(trajectory: Trajectory, marks: Iterable[float] = (), *, seed: int = 0) -> tuple[Cut, ...]:
+    """The interior cuts of a recording, in order. `marks` are a person's own, in seconds from the first sample.
 
     >>> times = np.arange(121) / 30
     >>> there_and_back = np.outer(1 - np.cos(np.pi * times / 2), [0.1, 0.0, 0.0])
-    >>> [round(cut, 1) for cut in segment(Trajectory(times, positions=there_and_back))]
+    >>> [round(cut.time, 1) for cut in segment(Trajectory(times, positions=there_and_back))]
     [2.0]
     """
-    if len(trajectory) < 3:
-        return ()
-    events = gripper_events(trajectory)
-    cuts = _motion_cuts(motion_of(trajectory), events, seed)
-    apart = np.searchsorted(events, cuts - _NEAR_GRIPPER) == np.searchsorted(events, cuts + _NEAR_GRIPPER)
-    return tuple(np.union1d(cuts[apart], events).tolist())
+    return read(trajectory, marks, seed).cuts
 
 
-def _motion_cuts(motion: Motion, events: Array, seed: int) -> Array:
+def read(
+    trajectory: Trajectory, marks: Iterable[float] = (), seed: int = 0, weighing: Weighing | None = None
+) -> Reading:
+    own = np.unique(checked("marks", list(marks), (None,)))
+    own = own[(own > 0) & (own < trajectory.duration)]
+    changes = np.flatnonzero(np.diff(trajectory.gripper_closed()[:-1])) + 1
+    grasps = trajectory.times[changes] - trajectory.times[0]
+    grasps = grasps[np.searchsorted(own, grasps - NEAR[Cue.MARK]) == np.searchsorted(own, grasps + NEAR[Cue.MARK])]
+    motion = motion_of(trajectory)
+    evidence = evidence_of(motion, own, grasps, weighing or Weighing())
+    # These two keep their own times, which are finer than the steps.
+    cuts = [Cut(time, 1.0, cue) for cue, times in ((Cue.MARK, own), (Cue.GRIPPER, grasps)) for time in times.tolist()]
+    steps, margin = _search(motion, evidence.log_odds, seed)
+    for step, confidence in zip(steps, 1 / (1 + np.exp(-np.maximum(margin, 0) / _TEMPERATURE)), strict=True):
+        if evidence.log_odds[step] < np.inf and step < len(motion.times) - 1:
+            cuts.append(Cut(float(motion.times[step]), float(confidence), evidence.cues.get(step, Cue.TURN)))
+    return Reading(tuple(sorted(cuts, key=lambda cut: cut.time)), motion, evidence)
+
+
+def _search(motion: Motion, log_odds: Array, seed: int) -> tuple[list[int], Array]:
+    """The steps of the most probable cuts, and by how much each raises the log posterior."""
     n, columns = motion.velocity.shape
-    if not columns:
-        return np.zeros(0)
-    evidence = np.full(n, _AT_SPEED)
-    for step, depth in slow_downs(motion):
-        evidence[step] = _AT_SLOW_DOWN + _PER_DEPTH * depth
-    evidence[np.searchsorted(motion.times[:-1], events)] = _AT_GRIPPER
     # Direction, unlike position or velocity, is blind to uneven speed and gives a short stroke its full weight.
-    directions = motion.velocity / np.hypot(motion.speed, 2 * STILL)[:, None]
+    directions = motion.velocity / np.hypot(motion.speed, 2 * STILL)[:, None] if columns else np.zeros((n, 1))
     if columns > _MOST_OUTPUTS:
         directions = directions @ np.linalg.eigh(directions.T @ directions).eigenvectors[:, -_MOST_OUTPUTS:]
-    evidence += _PER_OUTPUT * directions.shape[1]
-    ramp = np.arange(n, dtype=np.float64)[:, None] * STEP
-    search = Filter(Models(_PRIOR, _MEAN_LENGTH, relative=True), [2], directions.shape[1], seed=seed)
-    search.push(np.hstack([np.ones((n, 1)), ramp]), directions, evidence)
-    steps = [stretch.start for stretch in search.stretches()[1:]]
-    return motion.times[[step for step in steps if step < n - 1]]
+    log_odds = log_odds + _PER_OUTPUT * directions.shape[1]
+    ramp = np.column_stack([np.ones(n), np.arange(n) * STEP])
+    search = Filter(_STROKES, [2], directions.shape[1], seed=seed)
+    search.push(ramp, directions, log_odds)
+    stretches = search.stretches()
+    return [each.start for each in stretches[1:]], margins(_STROKES, [2], ramp, directions, log_odds, stretches)

@@ -1,68 +1,91 @@
-"""Where a person would cut, whatever the regression says: slow-downs, pauses and the gripper."""
+"""Where a person would cut, whatever the regression says, as log odds for each step.
 
-import math
-from collections.abc import Iterator
-from itertools import pairwise
+Seconds here are at the usual pace, and lengthen with the steps of a slower recording.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
-from showhand.model.arrays import Array
-from showhand.model.trajectory import Trajectory
-from showhand.segmentation.motion import STILL, Motion
+from showhand.model.arrays import Array, Mask
+from showhand.model.cuts import Cue
+from showhand.segmentation.contact import contacts
+from showhand.segmentation.motion import STEP, STILL, Motion
+from showhand.segmentation.rhythm import rhythms
+from showhand.segmentation.strokes import CORNER_STEPS, corners, dips
 
-_SWING = 1.4
-"""The least ratio between a peak of speed and the dips on either side of it."""
-_EDGE = 0.1
-"""A stroke begins and ends this far up from the dip to its peak."""
-_PAUSE = 0.45
-"""Seconds between two strokes from which the rest is a segment of its own."""
-
-
-def slow_downs(motion: Motion) -> Iterator[tuple[int, float]]:
-    """Each step at which strokes meet, or a stroke meets a pause, and the log of how many times the speed falls."""
-    speed = motion.speed
-    peaks = _peaks(np.maximum(speed, STILL))
-    if not peaks:
-        return
-    for left, right in pairwise([0, *peaks, len(speed) - 1]):
-        between = speed[left : right + 1]
-        # The stretches before the first stroke and after the last have a peak on one side only.
-        opens, closes = left == 0 and right == peaks[0], left == peaks[-1]
-        ends = left if opens else left + _stroke_end(between)
-        begins = right if closes else right - _stroke_end(between[::-1])
-        height = min(math.inf if opens else speed[left], math.inf if closes else speed[right])
-        depth = math.log(height / max(between.min(), STILL))
-        if motion.times[begins] - motion.times[ends] >= _PAUSE:
-            yield from ((step, depth) for step in (ends, begins) if 0 < step < len(speed) - 1)
-        elif not (opens or closes):
-            yield (ends + begins + 1) // 2, depth
+NEAR = {Cue.MARK: 0.3, Cue.GRIPPER: 0.2, Cue.CONTACT: 0.4, Cue.RHYTHM: 0.3}
+"""Seconds within which a weaker cue shows the same cut."""
+_AT_SPEED, _PER_DEPTH, _PER_JUMP, _AT_CHANGE = -50.0, 20.0, 100.0, 60.0
+_APPROACH = 1.5
+"""Seconds before and after a contact in which the motion is taken to lead to it or from it."""
+_WAIT = 1.5
+"""Seconds. A shorter rest in contact is the force building up."""
 
 
-def gripper_events(trajectory: Trajectory) -> Array:
-    """Seconds from the first sample to each interior one at which the gripper has just closed or opened."""
-    changes = np.flatnonzero(np.diff(trajectory.gripper_closed()[:-1])) + 1
-    events: Array = trajectory.times[changes] - trajectory.times[0]
-    return events
+@dataclass(frozen=True)
+class Weighing:
+    """The constants that labelled recordings bear on. The benchmark chooses them again with a subject left out."""
+
+    pause: float = 0.4
+    """Seconds between two strokes from which the rest is a segment of its own."""
+    edge: float = 0.1
+    """A stroke begins and ends this far up from the dip to its peak."""
+    at_dip: float = -35.0
+    around_contact: float = -80.0
 
 
-def _stroke_end(speed: Array) -> int:
-    """The first step at which a speed that starts at its peak has all but reached its dip."""
-    lowest = speed.min()
-    return int(np.argmax(speed <= max(STILL, lowest + _EDGE * (speed[0] - lowest))))
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The arrays have a value for each step."""
+
+    log_odds: Array
+    cues: dict[int, Cue]
+    """By step. A cut at any other is a turn."""
+    in_contact: Mask
+    in_rhythm: Mask
 
 
-def _peaks(speed: Array) -> list[int]:
-    """The fastest step of each stroke. The arm is taken to be at rest before the recording and after it."""
-    peaks: list[int] = []
-    rising, extreme = False, STILL
-    for step, value in enumerate(speed.tolist()):
-        if rising and value > extreme:
-            peaks[-1], extreme = step, value
-        elif rising and value * _SWING < extreme:
-            rising, extreme = False, value
-        elif not rising and value > extreme * _SWING:
-            peaks.append(step)
-            rising, extreme = True, value
-        elif not rising:
-            extreme = min(extreme, value)
-    return peaks
+def evidence_of(motion: Motion, marks: Array, grasps: Array, weighing: Weighing) -> Evidence:
+    """`marks` and `grasps` are the seconds of a person's cuts and the gripper's changes, which force a cut."""
+    n = len(motion.times)
+    grasp_steps, mark_steps = (np.searchsorted(motion.times[:-1], times).tolist() for times in (grasps, marks))
+    touches = list(contacts(motion, grasp_steps))
+    in_contact, by_contact = _within(n, touches), _within(n, touches, int(_APPROACH / STEP))
+    log_odds, cues = _AT_SPEED + weighing.around_contact * by_contact, {}
+    for step, depth, rest in dips(motion, weighing.pause, weighing.edge):
+        stands = rest >= _WAIT if in_contact[step] else rest > 0 or not by_contact[step]
+        log_odds[step] = weighing.at_dip + _PER_DEPTH * depth + (0 if stands else weighing.around_contact)
+        cues[step] = Cue.PAUSE if rest and motion.speed[step] < 4 * STILL else Cue.SLOW_DOWN
+    for step, jump in corners(motion):
+        around = slice(step - 2 * CORNER_STEPS, step + 2 * CORNER_STEPS + 1)  # a dip this near is the corner's own
+        odds = max(log_odds[around].max(), _AT_SPEED + _PER_JUMP * jump + weighing.around_contact * by_contact[step])
+        log_odds[around] = -np.inf
+        log_odds[step], cues[step] = odds, Cue.TURN
+
+    def likeliest(around: int, reach: int) -> int:
+        steps = np.arange(max(0, around - reach), min(n, around + reach + 1))
+        return around if around in (0, n) else int(steps[np.argmax(log_odds[steps] - np.abs(steps - around))])
+
+    def place(cue: Cue, steps: Iterable[int], odds: float) -> None:
+        steps, reach = [step for step in steps if 0 < step < n - 1], int(NEAR[cue] / STEP)
+        log_odds[_within(n, [(step, step + 1) for step in steps], reach)] = -np.inf
+        log_odds[steps] = odds
+        cues.update(dict.fromkeys(steps, cue))
+
+    cycles = [(likeliest(first, period // 2), likeliest(end, period // 2)) for first, end, period in rhythms(motion)]
+    log_odds[in_rhythm := _within(n, cycles)] = -np.inf
+    # From the weakest cue to the strongest, which overrules the others.
+    place(Cue.RHYTHM, (step for span in cycles for step in span), _AT_CHANGE)
+    place(Cue.CONTACT, (step for span in touches for step in span), _AT_CHANGE)
+    place(Cue.GRIPPER, grasp_steps, np.inf)
+    place(Cue.MARK, mark_steps, np.inf)
+    return Evidence(log_odds, cues, in_contact, in_rhythm)
+
+
+def _within(n: int, spans: Iterable[tuple[int, int]], margin: int = 0) -> Mask:
+    mask = np.zeros(n, bool)
+    for first, end in spans:
+        mask[max(0, first - margin) : end + margin] = True
+    return mask

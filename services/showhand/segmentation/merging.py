@@ -1,5 +1,6 @@
 """Chains of segments merge into a tree or a graph of skills."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,17 +23,26 @@ class Explanation:
     values: Statistics
     ends: Statistics
     """Of the last states, in the unit box, on a constant."""
+    reach: float
+    """The least, over the segments, of how far one strays from its end in the unit box."""
     log_prior: float
 
     @staticmethod
     def of(basis: Basis, states: Array, returns: Array, log_prior: float = 0.0) -> "Explanation":
-        end = (states[-1:] - basis.low) / (basis.high - basis.low)
-        return Explanation(Statistics.of(basis(states), returns), Statistics.of(np.ones((1, 1)), end), log_prior)
+        points = (states - basis.low) / (basis.high - basis.low)
+        reach = float(np.linalg.norm(points - points[-1], axis=1).max()) or math.inf
+        ends = Statistics.of(np.ones((1, 1)), points[-1:])
+        return Explanation(Statistics.of(basis(states), returns), ends, reach, log_prior)
 
     def __add__(self, other: "Explanation") -> "Explanation":
-        return Explanation(self.values + other.values, self.ends + other.ends, self.log_prior + other.log_prior)
+        reach = min(self.reach, other.reach)
+        return Explanation(self.values + other.values, self.ends + other.ends, reach, self.log_prior + other.log_prior)
 
-    @property
+    def ends_near(self, other: "Explanation") -> bool:
+        """Short motions must agree more closely than long ones, or all the small steps in one place would be one."""
+        return math.dist(self.goal, other.goal) < min(4 * _GOAL_SPREAD, 0.4 * self.reach, 0.4 * other.reach)
+
+    @cached_property
     def goal(self) -> Array:
         mean: Array = self.ends.moments[0] / self.ends.count
         return mean
@@ -108,11 +118,7 @@ def _union(a: Piece, b: Piece) -> Piece | None:
     if a.mode != b.mode:
         return None
     both = ((basis, mine, b.explanations[basis]) for basis, mine in a.explanations.items() if basis in b.explanations)
-    shared = {
-        basis: mine + theirs
-        for basis, mine, theirs in both
-        if a.one_goal or np.abs(mine.goal - theirs.goal).max() < 4 * _GOAL_SPREAD
-    }
+    shared = {basis: mine + theirs for basis, mine, theirs in both if a.one_goal or mine.ends_near(theirs)}
     return replace(a, uses=a.uses + b.uses, explanations=shared) if shared else None
 
 

@@ -2,15 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from showhand.model import quaternions
-from showhand.model.arrays import Array, resample
+from showhand.model.arrays import Array, Indices, Mask, resample
 from showhand.model.trajectory import Trajectory
 
 STEP = 1 / 30
-"""Seconds between the steps at which motion is judged, unless there would be over four to a sample."""
+"""Seconds between the steps at which motion at a person's usual pace is judged."""
+_USUAL_TEMPO, _SLOWEST = 12.0, 4.0
+"""The steps in which a velocity changes by as much as itself, and how many times they lengthen for a slower one."""
 STILL = 0.06
 """The fraction of the typical speed below which the arm is at rest."""
 _SMOOTHING = 2.0
@@ -27,47 +30,73 @@ class Motion:
     """(n,) seconds from the first sample."""
     velocity: Array
     """(n, d) for the channels that move, each as a multiple of its own typical speed."""
+    step: float
+    """Seconds between two steps, where the recording has no gap."""
+    force: Array | None = None
+    """(n, 3), in the recording's unit."""
+    down_in_tool: Array | None = None
+    """(n, 3), if there is a force and the tool's orientation is known."""
 
-    @property
+    @cached_property
     def speed(self) -> Array:
-        return _lengths(self.velocity)
+        return lengths(self.velocity)
 
 
 def motion_of(trajectory: Trajectory) -> Motion:
-    """The motion of the tool, or of the joints if its position was not recorded. It takes two samples or more."""
+    """The motion of the tool, or of the joints if its position was not recorded."""
+    interval = float(np.median(np.diff(trajectory.times))) if len(trajectory) > 1 else STEP
+    motion = _in_steps(trajectory, shortest := max(STEP, interval / 4), interval)
+    # Longer steps smooth more, which may show the pace to be slower still.
+    while motion.step < 0.9 * _SLOWEST * shortest and motion.speed.any():
+        change = float(np.sum(np.diff(motion.velocity, axis=0) ** 2))
+        tempo = math.sqrt(float(motion.speed @ motion.speed) / (change or math.inf))
+        if (thirds := round(3 * math.log2(max(tempo / _USUAL_TEMPO, 1)))) == 0:
+            break
+        motion = _in_steps(trajectory, min(motion.step * 2 ** (thirds / 3), _SLOWEST * shortest), interval)
+    return motion
+
+
+def _in_steps(trajectory: Trajectory, step: float, interval: float) -> Motion:
     intervals = np.diff(trajectory.times)
-    interval = float(np.median(intervals))
-    step = max(STEP, interval / 4)
     clock = np.concatenate([[0.0], np.cumsum(np.minimum(intervals, _LONGEST_GAP * step))])
     steps = np.arange(int(clock[-1] / step + 1e-6) + 1) * step
     # Averaging over each step keeps a fast recording's noise from aliasing into slow motion.
     parts = min(max(round(step / interval), 1), 16)
     within = (steps[:, None] + (np.arange(parts) - (parts - 1) / 2) * step / parts).ravel()
 
+    def averaged(values: Array) -> Array:
+        means: Array = resample(within, clock, values).reshape(len(steps), parts, -1).mean(axis=1)
+        return means
+
     channels = [(trajectory.joints if trajectory.positions is None else trajectory.positions, 0.0)]
     if trajectory.quats_xyzw is not None:
         # A unit quaternion moves at half the angular speed.
-        channels.append((2 * quaternions.continuous(trajectory.quats_xyzw), _TYPICAL_TURN * step))
+        channels.append((2 * quaternions.continuous(trajectory.quats_xyzw), _TYPICAL_TURN * STEP))
     velocities = [np.zeros((len(steps), 0))]
     for values, least in channels:
         if values is not None and values.size and len(steps) > 2:
-            path = resample(within, clock, values - values[0]).reshape(len(steps), parts, -1).mean(axis=1)
-            velocities.append(_scaled_velocity(path, least))
-    return Motion(np.interp(steps, clock, trajectory.times - trajectory.times[0]), np.hstack(velocities))
+            velocities.append(_scaled_velocity(averaged(values - values[0]), least))
+    force = down = None
+    if trajectory.wrench is not None:
+        force = _smoothed(averaged(trajectory.wrench[:, :3]))
+        if trajectory.quats_xyzw is not None:
+            down = _smoothed(averaged(quaternions.rotate(quaternions.inverse(trajectory.quats_xyzw), [0, 0, -1])))
+    times = np.interp(steps, clock, trajectory.times - trajectory.times[0])
+    return Motion(times, np.hstack(velocities), step, force, down)
 
 
 def _scaled_velocity(path: Array, least: float) -> Array:
     """Velocity over the typical speed, which is `least` a step or more. A path that only trembles gives no columns."""
     smooth = _smoothed(path)
     jitter = path - smooth
-    if np.linalg.norm(np.ptp(smooth, axis=0)) <= 20 * math.sqrt(np.mean(_lengths(jitter) ** 2)):
+    if np.linalg.norm(np.ptp(smooth, axis=0)) <= 20 * math.sqrt(np.mean(lengths(jitter) ** 2)):
         return path[:, :0]
     velocity: Array = np.gradient(smooth, axis=0)
-    speed = _lengths(velocity)
+    speed = lengths(velocity)
     # Half of the distance is covered faster than this, however long the arm waits.
-    typical = float(np.quantile(speed, 0.5, weights=speed, method="inverted_cdf"))
+    typical = weighted_quantile(speed, 0.5, speed)
     # Filtering twice takes the strokes out. White noise then leaves a speed that is nearly always under 0.4 of this.
-    noise = float(np.median(_lengths(jitter - _smoothed(jitter))))
+    noise = float(np.median(lengths(jitter - _smoothed(jitter))))
     return velocity / max(typical, least, 0.4 * noise / STILL)
 
 
@@ -78,6 +107,15 @@ def _smoothed(rows: Array) -> Array:
     return np.column_stack([np.convolve(column, kernel / kernel.sum(), mode="valid") for column in padded.T])
 
 
-def _lengths(rows: Array) -> Array:
-    lengths: Array = np.linalg.norm(rows, axis=1)
-    return lengths
+def lengths(rows: Array) -> Array:
+    norms: Array = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    return norms
+
+
+def weighted_quantile(values: Array, share: float, weights: Array) -> float:
+    return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
+
+
+def spans_of(mask: Mask) -> Indices:
+    """(k, 2): the first index of each run of trues, and the one after its last."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from showhand import dmp, segmentation
+from showhand.model.cuts import Cut
 from showhand.model.demonstration import Demonstration
 from showhand.model.errors import InvalidInput
 from showhand.model.skill import Skill
@@ -15,7 +16,7 @@ from showhand.skills.episodes import Episode, episodes_of
 from showhand.skills.motions import Fit, most_typical, phases_of, work_in
 from showhand.skills.operators import Lifted, learn_operator, lift, name_for
 
-Segment = Callable[[Trajectory], Sequence[float]]
+Segment = Callable[[Trajectory, Sequence[float]], Sequence[Cut]]
 
 
 def learn(
@@ -29,7 +30,7 @@ def learn(
         raise InvalidInput("name at least one demonstration to learn from")
     repeats: dict[object, list[Lifted]] = defaultdict(list)
     for demonstration in demonstrations:
-        cuts = segment(demonstration.trajectory)
+        cuts = [cut.time for cut in segment(demonstration.trajectory, [mark.time for mark in demonstration.marks])]
         episodes = _episodes(demonstration, cuts)
         for lifted in map(lift, episodes):
             repeats[lifted.signature].append(lifted)

@@ -1,0 +1,87 @@
+"""Where strokes meet: dips in speed, the edges of pauses, and corners."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from showhand.model.arrays import Array
+from showhand.segmentation.motion import STEP, STILL, Motion, lengths, spans_of
+
+_SWING = 1.4
+"""The least ratio between a peak of speed and the dips on either side of it."""
+_SURE_REST, _DRAW = 1.0, 0.15
+"""Seconds, and the share of what a rest lacks of them by which each of its ends moves inward."""
+CORNER_STEPS = 4
+"""How far smoothing spreads a corner to each side."""
+_LEAST_JUMP = 0.2
+
+
+class Dip(NamedTuple):
+    step: int
+    depth: float
+    """The log of how many times the speed falls."""
+    rest: float
+    """The seconds of the pause that it is an end of, or 0."""
+
+
+def dips(motion: Motion, pause: float, edge: float) -> Iterator[Dip]:
+    """A stroke ends `edge` of the way up from the dip to its peak. A rest of `pause` seconds has a dip at each end."""
+    speed = motion.speed
+    peaks = _peaks(np.maximum(speed, STILL))
+    if not peaks:
+        return
+    for left, right in pairwise([0, *peaks, len(speed) - 1]):
+        between = speed[left : right + 1]
+        lowest = float(between.min())
+        # The stretches before the first stroke and after the last have a peak on one side only.
+        opens, closes = left == 0 and right == peaks[0], left == peaks[-1]
+        ends = left if opens else left + _stroke_end(between, lowest, edge)
+        begins = right if closes else right - _stroke_end(between[::-1], lowest, edge)
+        height = min(math.inf if opens else speed[left], math.inf if closes else speed[right])
+        depth = math.log(height / max(lowest, STILL))
+        if (rest := (motion.times[begins] - motion.times[ends]) * STEP / motion.step) >= pause:
+            # A brief rest may be no more than the tails of two strokes, so its ends are drawn towards its middle.
+            inward = round(max(0.0, _SURE_REST - rest) / STEP * _DRAW)
+            ends, begins = ends + inward * (not opens), begins - inward * (not closes)
+            yield from (Dip(step, depth, rest) for step in (ends, begins) if 0 < step < len(speed) - 1)
+        elif not (opens or closes):
+            yield Dip((ends + begins + 1) // 2, depth, 0.0)
+
+
+def corners(motion: Motion) -> Iterator[tuple[int, float]]:
+    """Each step at which a steady velocity jumps to another, and by what share of the faster it jumps."""
+    velocity, speed, k = motion.velocity, motion.speed, CORNER_STEPS
+    if len(speed) <= 6 * k:
+        return
+    changes = lengths(velocity[2 * k :] - velocity[: -2 * k])
+    before, after = speed[2 * k : -4 * k], speed[4 * k : -2 * k]
+    beside = changes[: -4 * k] + changes[4 * k :]  # a curve changes on either side too
+    jumps = (changes[2 * k : -2 * k] - 2.5 * beside) / np.maximum(np.maximum(before, after), STILL)
+    for first, end in spans_of((jumps > _LEAST_JUMP) & (np.minimum(before, after) > 2 * STILL)).tolist():
+        sharpest = first + int(changes[first + 2 * k : end + 2 * k].argmax())
+        yield sharpest + 3 * k, float(jumps[first:end].max())
+
+
+def _stroke_end(speed: Array, lowest: float, edge: float) -> int:
+    """The first step at which a speed that starts at its peak has all but reached its dip."""
+    return int((speed <= max(STILL, lowest + edge * (speed[0] - lowest))).argmax())
+
+
+def _peaks(speed: Array) -> list[int]:
+    """The fastest step of each stroke. The arm is taken to be at rest before the recording and after it."""
+    peaks: list[int] = []
+    rising, extreme = False, STILL
+    for step, value in enumerate(speed.tolist()):
+        if rising and value > extreme:
+            peaks[-1], extreme = step, value
+        elif rising and value * _SWING < extreme:
+            rising, extreme = False, value
+        elif not rising and value > extreme * _SWING:
+            peaks.append(step)
+            rising, extreme = True, value
+        elif not rising:
+            extreme = min(extreme, value)
+    return peaks
