@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.figures import SHARED_DATA
-from benchmarks.segmentation import boundary_f1, hand_pick_place, matches
+from benchmarks.labelled import grating, hand_pick_place, matches, mean_f1, peeling
 from showhand.model import quaternions
 from showhand.model.arrays import minimum_jerk
 from showhand.model.trajectory import Trajectory
@@ -137,7 +137,15 @@ def test_real_picks_and_places_are_cut_at_the_gripper_and_few_other_places(side,
 
 @needs_data
 def test_cuts_agree_with_those_that_people_labelled():
-    assert boundary_f1(hand_pick_place(), 0.2) >= 0.85
+    assert mean_f1(cut_times, hand_pick_place()) >= 0.85
+    assert mean_f1(cut_times, peeling()) >= 0.75
+
+
+@needs_data
+def test_grating_is_one_segment_however_many_strokes_it_takes():
+    for each in grating():
+        begins, ends = each.boundaries
+        assert not [cut for cut in cut_times(each.trajectory) if begins + 1.5 < cut < ends - 1]
 
 
 def test_scoring_uses_each_cut_and_each_boundary_once():

@@ -14,6 +14,12 @@ def compiled(function: F) -> F:
     return dispatcher
 
 
+def compiled_unchecked(function: F) -> F:
+    """The same for a loop that cannot divide by zero, which runs a third faster for not looking."""
+    dispatcher: F = njit(cache=True, nogil=True, error_model="numpy")(function)
+    return dispatcher
+
+
 def inlined(function: F) -> F:
     """For the body of a hot loop, where a call would cost as much as the work."""
     dispatcher: F = njit(cache=True, nogil=True, inline="always")(function)

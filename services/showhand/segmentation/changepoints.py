@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from showhand.model.arrays import Array, Indices, Mask
-from showhand.model.compiled import compiled
+from showhand.model.compiled import compiled_unchecked
 from showhand.segmentation.regression import Prior, Running, absorb, log_fit, log_normaliser, restart
 from showhand.segmentation.resampling import resample
 
@@ -63,7 +63,7 @@ class Filter:
     model; with as many as there are samples it is exact. Beyond the segments found, its memory does not grow.
     """
 
-    def __init__(self, models: Models, terms: Sequence[int], outputs: int, particles: int = 24, seed: int = 0) -> None:
+    def __init__(self, models: Models, terms: Sequence[int], outputs: int, particles: int = 12, seed: int = 0) -> None:
         self._models, self._offsets = models, np.cumsum([0, *terms])
         self._size, self._rng = particles * len(terms), np.random.default_rng(seed)
         room, widest = self._size + (particles // 2 + 1) * len(terms), max(terms)
@@ -162,7 +162,7 @@ def _normalisers(outputs: int, prior: Prior) -> Array:
     return np.array([log_normaliser(count * outputs, prior) for count in range(_TABULATED)])
 
 
-@compiled
+@compiled_unchecked
 def _advance(
     rows: Array,
     offsets: Indices,
@@ -220,7 +220,7 @@ def _advance(
     return alive, score
 
 
-@compiled
+@compiled_unchecked
 def _score(
     rows: Array, offsets: Indices, spans: Indices, models: Models, running: Running, row: Array, scores: Array
 ) -> None:

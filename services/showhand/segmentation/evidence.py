@@ -18,22 +18,22 @@ from showhand.segmentation.strokes import CORNER_STEPS, corners, dips
 NEAR = {Cue.MARK: 0.3, Cue.GRIPPER: 0.2, Cue.CONTACT: 0.4, Cue.RHYTHM: 0.3}
 """Seconds within which a weaker cue shows the same cut."""
 _AT_SPEED, _PER_DEPTH, _PER_JUMP, _AT_CHANGE = -50.0, 20.0, 100.0, 60.0
-_APPROACH = 1.5
-"""Seconds before and after a contact in which the motion is taken to lead to it or from it."""
+_BY_CONTACT = -300.0
 _WAIT = 1.5
-"""Seconds. A shorter rest in contact is the force building up."""
+"""Seconds. A shorter rest in or near contact is taking aim, or the force building up."""
 
 
 @dataclass(frozen=True)
 class Weighing:
     """The constants that labelled recordings bear on. The benchmark chooses them again with a subject left out."""
 
-    pause: float = 0.4
-    """Seconds between two strokes from which the rest is a segment of its own."""
-    edge: float = 0.1
+    pause: float = 0.27
+    """Seconds at the floor of a dip from which it is a segment of its own."""
+    edge: float = 0.075
     """A stroke begins and ends this far up from the dip to its peak."""
     at_dip: float = -35.0
-    around_contact: float = -80.0
+    approach: float = 6.0
+    """Seconds before and after work in contact in which the motion is taken to lead to it or from it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +52,17 @@ def evidence_of(motion: Motion, marks: Array, grasps: Array, weighing: Weighing)
     n = len(motion.times)
     grasp_steps, mark_steps = (np.searchsorted(motion.times[:-1], times).tolist() for times in (grasps, marks))
     touches = list(contacts(motion, grasp_steps))
-    in_contact, by_contact = _within(n, touches), _within(n, touches, int(_APPROACH / STEP))
-    log_odds, cues = _AT_SPEED + weighing.around_contact * by_contact, {}
+    by_grasp = _within(n, [(step, step + 1) for step in grasp_steps], int(NEAR[Cue.CONTACT] / STEP))
+    work = [(first, end) for first, end in touches if not by_grasp[first:end].any()]  # not a taking up or putting down
+    in_contact, by_contact = _within(n, touches), _within(n, work, int(weighing.approach / STEP))
+    log_odds, cues = _AT_SPEED + _BY_CONTACT * by_contact, {}
     for step, depth, rest in dips(motion, weighing.pause, weighing.edge):
-        stands = rest >= _WAIT if in_contact[step] else rest > 0 or not by_contact[step]
-        log_odds[step] = weighing.at_dip + _PER_DEPTH * depth + (0 if stands else weighing.around_contact)
+        stands = rest >= _WAIT or not (by_contact[step] or in_contact[step])
+        log_odds[step] = weighing.at_dip + _PER_DEPTH * depth + (0 if stands else _BY_CONTACT)
         cues[step] = Cue.PAUSE if rest and motion.speed[step] < 4 * STILL else Cue.SLOW_DOWN
     for step, jump in corners(motion):
         around = slice(step - 2 * CORNER_STEPS, step + 2 * CORNER_STEPS + 1)  # a dip this near is the corner's own
-        odds = max(log_odds[around].max(), _AT_SPEED + _PER_JUMP * jump + weighing.around_contact * by_contact[step])
+        odds = max(log_odds[around].max(), _AT_SPEED + _PER_JUMP * jump + _BY_CONTACT * by_contact[step])
         log_odds[around] = -np.inf
         log_odds[step], cues[step] = odds, Cue.TURN
 

@@ -12,8 +12,8 @@ from showhand.segmentation.motion import STEP, STILL, Motion, lengths, spans_of
 
 _SWING = 1.4
 """The least ratio between a peak of speed and the dips on either side of it."""
-_SURE_REST, _DRAW = 1.0, 0.15
-"""Seconds, and the share of what a rest lacks of them by which each of its ends moves inward."""
+_FLOOR = 0.04
+"""A dip's floor is within this share of the typical speed of its lowest."""
 CORNER_STEPS = 4
 """How far smoothing spreads a corner to each side."""
 _LEAST_JUMP = 0.2
@@ -28,8 +28,8 @@ class Dip(NamedTuple):
 
 
 def dips(motion: Motion, pause: float, edge: float) -> Iterator[Dip]:
-    """A stroke ends `edge` of the way up from the dip to its peak. A rest of `pause` seconds has a dip at each end."""
-    speed = motion.speed
+    """A stroke ends `edge` of the way up from the dip to its peak. A dip whose floor lasts `pause` seconds is a rest."""
+    speed, clock = motion.speed, motion.times * STEP / motion.step
     peaks = _peaks(np.maximum(speed, STILL))
     if not peaks:
         return
@@ -42,10 +42,11 @@ def dips(motion: Motion, pause: float, edge: float) -> Iterator[Dip]:
         begins = right if closes else right - _stroke_end(between[::-1], lowest, edge)
         height = min(math.inf if opens else speed[left], math.inf if closes else speed[right])
         depth = math.log(height / max(lowest, STILL))
-        if (rest := (motion.times[begins] - motion.times[ends]) * STEP / motion.step) >= pause:
-            # A brief rest may be no more than the tails of two strokes, so its ends are drawn towards its middle.
-            inward = round(max(0.0, _SURE_REST - rest) / STEP * _DRAW)
-            ends, begins = ends + inward * (not opens), begins - inward * (not closes)
+        times = clock[left : right + 1]
+        falls = times[0] if opens else _falling_to(lowest + _FLOOR, between, times)
+        rises = times[-1] if closes else _falling_to(lowest + _FLOOR, between[::-1], times[::-1])
+        if rises - falls >= pause:
+            rest = clock[begins] - clock[ends]
             yield from (Dip(step, depth, rest) for step in (ends, begins) if 0 < step < len(speed) - 1)
         elif not (opens or closes):
             yield Dip((ends + begins + 1) // 2, depth, 0.0)
@@ -68,6 +69,14 @@ def corners(motion: Motion) -> Iterator[tuple[int, float]]:
 def _stroke_end(speed: Array, lowest: float, edge: float) -> int:
     """The first step at which a speed that starts at its peak has all but reached its dip."""
     return int((speed <= max(STILL, lowest + edge * (speed[0] - lowest))).argmax())
+
+
+def _falling_to(level: float, speed: Array, times: Array) -> float:
+    """When the speed first does. It is found between steps, so that where they happen to lie does not matter."""
+    k = int((speed <= level).argmax())
+    return float(
+        times[k] + (times[k - 1] - times[k]) * (level - speed[k]) / (speed[k - 1] - speed[k]) if k else times[0]
+    )
 
 
 def _peaks(speed: Array) -> list[int]:
