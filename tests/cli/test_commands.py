@@ -13,7 +13,8 @@ def test_a_recording_goes_from_a_file_to_a_stored_plan_to_a_run_and_back_to_a_fi
     (stored,) = showhand.json("import", TAKE)["demonstrations"]
     assert showhand.json("demos")["demonstrations"] == [stored]
     assert showhand.json("demos", "show", "pick_place")["samples"] == stored["samples"]
-    cuts = showhand.json("segment", TAKE)["boundaries"]
+    cuts = showhand.json("segment", TAKE, "--plot", "cuts.png")["boundaries"]
+    assert (showhand.folder / "cuts.png").read_bytes().startswith(b"\x89PNG")
     assert len(cuts) >= 4
     assert showhand.json("segment", stored["id"])["boundaries"] == cuts
     skills = showhand.json("learn", stored["id"])["skills"]
@@ -55,6 +56,7 @@ def test_one_useless_demonstration_stores_no_skills(showhand):
         (["demo", "--report", "no/folder.html"], "cannot write no/folder.html"),
         (["demo", "--report", "."], "cannot write ."),
         (["learn", "nothing"], "no demonstration has the id 'nothing'"),
+        (["segment"], "name a file"),
         (["segment", "none.csv"], "none.csv: no such file"),
         (["export", "any", "out.npz"], "ends in .csv"),
         (["record", "--seconds", "inf"], "--seconds"),

@@ -1,11 +1,19 @@
-"""Hand-guided scooping, made up, with the times at which its strokes meet."""
+"""Made-up hand guiding, with the times at which its strokes meet."""
 
 import numpy as np
 
 from showhand.model import quaternions
 from showhand.model.arrays import minimum_jerk
+from showhand.model.demonstration import Demonstration
+from showhand.model.pose import Pose
 from showhand.model.trajectory import Trajectory
 from showhand.segmentation import segment
+
+TIMES = np.arange(181) / 30
+
+
+def stroke(begin, end, move, times=TIMES):
+    return np.outer(minimum_jerk(np.clip((times - begin) / (end - begin), 0, 1)), move)
 
 
 def cut_times(*arguments, **options):
@@ -52,3 +60,17 @@ def mistakes(cuts, meetings, tolerance=0.25):
     cuts = np.array(cuts)[:, None]
     near = (cuts >= spans[:, 0] - tolerance) & (cuts <= spans[:, 1] + tolerance)
     return int((~near.any(axis=0)).sum()), int((~near.any(axis=1)).sum())
+
+
+def visits(order, seed=0, rate=30):
+    """Three objects stand anywhere. The tool goes over each of `order` in turn, down to it and up again."""
+    rng = np.random.default_rng(seed)
+    angles = rng.permutation(3) * 2.1 + rng.uniform(0, 0.8, 3)
+    places = dict(zip("abc", np.column_stack([0.3 * np.cos(angles), 0.3 * np.sin(angles), np.zeros(3)]), strict=True))
+    stops = [(0, 0, 0.3), *(places[name] + [0, 0, height] for name in order for height in (0.17, 0.02, 0.17))]
+    moves = np.diff(stops + rng.normal(0, 0.002, (len(stops), 3)), axis=0)
+    times = np.arange(0, 1.3 * len(moves), 1 / rate)
+    positions = stops[0] + sum(stroke(1.3 * k, 1.3 * k + 1.3, move, times) for k, move in enumerate(moves))
+    still = np.ones((len(times), 1))
+    objects = {name: Pose(still * at, still * quaternions.about_z(rng.uniform(-3, 3))) for name, at in places.items()}
+    return Demonstration(order, Trajectory(times, positions, objects=objects))

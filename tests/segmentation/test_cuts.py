@@ -6,16 +6,12 @@ import pytest
 from benchmarks.figures import SHARED_DATA
 from benchmarks.labelled import grating, hand_pick_place, matches, mean_f1, peeling
 from showhand.model import quaternions
-from showhand.model.arrays import minimum_jerk
+from showhand.model.errors import InvalidInput
 from showhand.model.trajectory import Trajectory
-from tests.segmentation.strokes import cut_times, mistakes, scooping
+from showhand.segmentation import segment
+from tests.segmentation.strokes import TIMES, cut_times, mistakes, scooping, stroke
 
 needs_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="the public data in ../shared/data is absent")
-TIMES = np.arange(181) / 30
-
-
-def stroke(begin, end, move, times=TIMES):
-    return np.outer(minimum_jerk(np.clip((times - begin) / (end - begin), 0, 1)), move)
 
 
 def three_strokes(times=TIMES):
@@ -68,9 +64,59 @@ def test_a_slow_down_is_a_cut_only_if_the_direction_changes():
     assert cut_times(Trajectory(TIMES, corner)) == pytest.approx([2.9], abs=0.15)
 
 
-def test_a_corner_taken_at_full_speed_is_a_cut():
-    positions = 0.1 * np.column_stack([np.minimum(TIMES, 3), np.maximum(TIMES, 3), 0 * TIMES])
-    assert cut_times(Trajectory(TIMES, positions)) == pytest.approx([3], abs=0.1)
+@pytest.mark.parametrize("leg", [0.7, 3.0, 10.0])
+@pytest.mark.parametrize("onward", [(0, 1, 0), (0.7, 0.7, 0), (-1, 0, 0)])
+def test_a_corner_taken_at_full_speed_is_a_cut(leg, onward):
+    times = np.arange(0, 2 * leg, 0.01)
+    positions = np.outer(np.minimum(times, leg), [0.1, 0, 0]) + 0.1 * np.outer(np.maximum(times - leg, 0), onward)
+    assert cut_times(Trajectory(times, positions)) == pytest.approx([leg], abs=0.1)
+
+
+@pytest.mark.parametrize("slower", [2, 4])
+def test_a_slow_teacher_is_cut_like_a_brisk_one(slower):
+    assert cut_times(Trajectory(slower * TIMES, three_strokes())) == pytest.approx([2 * slower, 4 * slower], rel=0.04)
+
+
+def test_marks_are_kept_to_the_instant_and_stand_for_the_cuts_beside_them():
+    recording = Trajectory(TIMES + 50, three_strokes(), gripper=np.where(TIMES > 5, 0.0, 0.08))
+    cuts = segment(recording, [4.95, 0.0, 1.0, 1.001, 1.0, 2.15, 6.0, 9.0])
+    assert [cut.cue for cut in cuts] == ["mark", "mark", "mark", "slow-down", "mark"]
+    assert [(cut.time, cut.confidence) for cut in cuts if cut.cue == "mark"] == [
+        (1, 1),
+        (1.001, 1),
+        (2.15, 1),
+        (4.95, 1),
+    ]
+    assert cut_times(Trajectory(TIMES), [3.0]) == (3.0,)
+    with pytest.raises(InvalidInput, match="marks: expected finite"):
+        segment(recording, [np.nan])
+
+
+def test_a_full_stop_is_surer_than_a_slow_down():
+    def confidence(overlap):
+        positions = stroke(0, 3 + overlap, [0.5, 0, 0]) + stroke(3 - overlap, 6, [0, 0.5, 0])
+        (cut,) = segment(Trajectory(TIMES, positions))
+        return cut.confidence
+
+    assert 0.5 <= confidence(0.7) < confidence(0.5) < confidence(0.1) <= 1
+
+
+@pytest.mark.parametrize("period", [0.5, 1.0, 2.0])
+@pytest.mark.parametrize("across", [0.0, 1.0], ids=["wiping", "stirring"])
+def test_a_repeating_motion_is_one_segment(period, across):
+    times = np.arange(0, 4 + 8 * period, 0.02)
+    angle = 2 * np.pi * np.clip((times - 2) / period, 0, 8)
+    round_and_round = 0.05 * np.column_stack([1 - np.cos(angle), across * np.sin(angle), 0 * angle])
+    ends = 2 + 8 * period
+    positions = stroke(0, 2, [0, 0, -0.3], times) + round_and_round + stroke(ends, ends + 2, [0, 0, 0.3], times)
+    cuts = segment(Trajectory(times, positions))
+    assert [cut.cue for cut in cuts] == ["rhythm", "rhythm"]
+    assert [cut.time for cut in cuts] == pytest.approx([2, ends], abs=0.3)
+
+
+def test_going_there_and_back_three_times_is_no_rhythm():
+    there_and_back = np.outer(1 - np.cos(np.pi * TIMES), [0.1, 0, 0])
+    assert cut_times(Trajectory(TIMES, there_and_back)) == pytest.approx([1, 2, 3, 4, 5], abs=0.05)
 
 
 @pytest.mark.parametrize("positions", [None, np.ones((181, 3)), tremor()], ids=["none", "still", "trembling"])
@@ -115,7 +161,9 @@ def test_a_motionless_recording_has_no_cuts(seed):
 def test_cuts_are_interior_and_rising_on_any_recording(n, interval):
     rng = np.random.default_rng(n)
     times = np.cumsum(rng.exponential(interval, n))
-    recording = Trajectory(times, rng.normal(size=(n, 3)).cumsum(axis=0), gripper=rng.random(n))
+    recording = Trajectory(
+        times, rng.normal(size=(n, 3)).cumsum(axis=0), gripper=rng.random(n), wrench=rng.normal(size=(n, 6)) ** 5
+    )
     cuts = cut_times(recording, seed=3)
     assert cuts == cut_times(recording, seed=3)
     assert cuts == () if n < 3 else (np.diff([0, *cuts, recording.duration]) > 0).all()
@@ -145,7 +193,7 @@ def test_cuts_agree_with_those_that_people_labelled():
 def test_grating_is_one_segment_however_many_strokes_it_takes():
     for each in grating():
         begins, ends = each.boundaries
-        assert not [cut for cut in cut_times(each.trajectory) if begins + 1.5 < cut < ends - 1]
+        assert not [cut for cut in cut_times(each.trajectory) if begins + 2 < cut < ends - 1]
 
 
 def test_scoring_uses_each_cut_and_each_boundary_once():

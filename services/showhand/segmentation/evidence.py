@@ -68,7 +68,7 @@ def evidence_of(motion: Motion, marks: Array, grasps: Array, weighing: Weighing)
 
     def likeliest(around: int, reach: int) -> int:
         steps = np.arange(max(0, around - reach), min(n, around + reach + 1))
-        return around if around in (0, n) else int(steps[np.argmax(log_odds[steps] - np.abs(steps - around))])
+        return around if around in (0, n) else int(steps[np.argmax(log_odds[steps] - 3 * np.abs(steps - around))])
 
     def place(cue: Cue, steps: Iterable[int], odds: float) -> None:
         steps, reach = [step for step in steps if 0 < step < n - 1], int(NEAR[cue] / STEP)

@@ -14,6 +14,8 @@ _WINDOW, _MOST_VALUES = 120.0, 2**21
 """The seconds, and the numbers, that are looked at."""
 _EVERY = 0.1
 """Seconds of recording between two looks."""
+_MOST_PARTS = 200
+"""Small ones that may wait for a look."""
 _HELD_BACK = 0.25
 """Seconds. What is this recent is still distorted by the recording's end."""
 
@@ -38,7 +40,15 @@ class LiveCutter:
         if part is not None:
             self._origin = self._origin if self._parts else float(part.times[0])
             self._parts.append(replace(part, objects={}))
-        if not self._parts or (not marks and self._parts[-1].times[-1] - self._origin < self._looked + _EVERY):
+        if not self._parts:
+            return None
+        since = self._parts[-1].times[-1] - self._origin - self._looked
+        if (
+            not marks
+            and 0 < since < _EVERY
+            and len(self._parts) < _MOST_PARTS
+            and self._parts[-1].size < _MOST_VALUES / _MOST_PARTS
+        ):
             return None
         revision = self._look(_HELD_BACK)
         self._forget()

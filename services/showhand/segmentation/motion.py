@@ -30,6 +30,8 @@ class Motion:
     """(n,) seconds from the first sample."""
     velocity: Array
     """(n, d) for the channels that move, each as a multiple of its own typical speed."""
+    travel: Array
+    """(n,) the speed, with turning left out."""
     step: float
     """Seconds between two steps, where the recording has no gap."""
     force: Array | None = None
@@ -68,26 +70,27 @@ def _in_steps(trajectory: Trajectory, step: float, interval: float) -> Motion:
         means: Array = resample(within, clock, values).reshape(len(steps), parts, -1).mean(axis=1)
         return means
 
-    channels = [(trajectory.joints if trajectory.positions is None else trajectory.positions, 0.0)]
-    if trajectory.quats_xyzw is not None:
-        # A unit quaternion moves at half the angular speed.
-        channels.append((2 * quaternions.continuous(trajectory.quats_xyzw), _TYPICAL_TURN * STEP))
-    velocities = [np.zeros((len(steps), 0))]
-    for values, least in channels:
-        if values is not None and values.size and len(steps) > 2:
-            velocities.append(_scaled_velocity(averaged(values - values[0]), least))
+    def velocity_of(values: Array | None, least: float) -> Array:
+        if values is None or not values.size or min(len(steps), len(values)) < 3:
+            return np.zeros((len(steps), 0))
+        return _scaled_velocity(averaged(values - values[0]), least)
+
+    moving = velocity_of(trajectory.joints if trajectory.positions is None else trajectory.positions, 0.0)
+    # A unit quaternion moves at half the angular speed.
+    quats = None if trajectory.quats_xyzw is None else 2 * quaternions.continuous(trajectory.quats_xyzw)
+    velocity = np.hstack([moving, velocity_of(quats, _TYPICAL_TURN * STEP)])
     force = down = None
     if trajectory.wrench is not None:
-        force = _smoothed(averaged(trajectory.wrench[:, :3]))
+        force = averaged(trajectory.wrench[:, :3])
         if trajectory.quats_xyzw is not None:
-            down = _smoothed(averaged(quaternions.rotate(quaternions.inverse(trajectory.quats_xyzw), [0, 0, -1])))
+            down = averaged(quaternions.rotate(quaternions.inverse(trajectory.quats_xyzw), [0, 0, -1]))
     times = np.interp(steps, clock, trajectory.times - trajectory.times[0])
-    return Motion(times, np.hstack(velocities), step, force, down)
+    return Motion(times, velocity, lengths(moving), step, force, down)
 
 
 def _scaled_velocity(path: Array, least: float) -> Array:
     """Velocity over the typical speed, which is `least` a step or more. A path that only trembles gives no columns."""
-    smooth = _smoothed(path)
+    smooth = smoothed(path)
     jitter = path - smooth
     if np.linalg.norm(np.ptp(smooth, axis=0)) <= 20 * math.sqrt(np.mean(lengths(jitter) ** 2)):
         return path[:, :0]
@@ -96,13 +99,13 @@ def _scaled_velocity(path: Array, least: float) -> Array:
     # Half of the distance is covered faster than this, however long the arm waits.
     typical = weighted_quantile(speed, 0.5, speed)
     # Filtering twice takes the strokes out. White noise then leaves a speed that is nearly always under 0.4 of this.
-    noise = float(np.median(lengths(jitter - _smoothed(jitter))))
+    noise = float(np.median(lengths(jitter - smoothed(jitter))))
     return velocity / max(typical, least, 0.4 * noise / STILL)
 
 
-def _smoothed(rows: Array) -> Array:
-    reach = math.ceil(3 * _SMOOTHING)
-    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / _SMOOTHING) ** 2)
+def smoothed(rows: Array, steps: float = _SMOOTHING) -> Array:
+    reach = math.ceil(3 * steps)
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / steps) ** 2)
     padded = np.pad(rows, ((reach, reach), (0, 0)), mode="edge")
     return np.column_stack([np.convolve(column, kernel / kernel.sum(), mode="valid") for column in padded.T])
 

@@ -134,6 +134,7 @@ def _piece(segment: _Segment, bases: Sequence[Basis], stroke: float, given: bool
         frames = set(map(frame_of, names)) - {""}
         if frames <= set(nearest) and features.keys() >= set(names):
             distance = min((away[name] for name in frames), default=_WORLD_AWAY)
+            distance = min(distance, _WORLD_AWAY) if given else distance
             unseen = max(0.0, 1 - steps(names).sum() / way.sum()) if way.any() else 0.0
             log_prior = _PER_FEATURE * len(names) + _AWAY * distance**2 + _UNSEEN * unseen**2
             explanations[basis] = Explanation.of(

@@ -24,8 +24,21 @@ def rhythms(motion: Motion) -> Iterator[tuple[int, int, int]]:
     path = np.cumsum(np.vstack([velocity[:1] * 0, velocity]), axis=0)
     _mark_cycles(velocity, path, energy, sums, periods)
     for first, end in spans_of(periods > 0).tolist():
-        if end - first >= _CYCLES * (period := int(np.median(periods[first:end]))):
+        shortest = int(np.median(periods[first:end]))
+        trials = range(shortest, min(shortest + shortest // 4 + 2, end - first))
+        _, skipped, length, period = max(_repeating(velocity[first:end], period) for period in trials)
+        if length >= _CYCLES * period:
+            first, end = first + skipped, first + skipped + length
             yield first * _THINNING, min(end * _THINNING, len(motion.times)), period * _THINNING
+
+
+def _repeating(velocity: Array, period: int) -> tuple[float, int, int, int]:
+    """The stretch that is most like itself a period later: by how much, its start, its length and that period."""
+    now, later = velocity[:-period], velocity[period:]
+    likeness = np.cumsum(np.append(0, np.sum(2 * now * later - 0.3 * (now**2 + later**2), axis=1) - STILL**2))
+    end = int(np.argmax(likeness - np.minimum.accumulate(likeness)))
+    first = int(np.argmin(likeness[: end + 1]))
+    return likeness[end] - likeness[first], first, end - first + period, period
 
 
 @compiled

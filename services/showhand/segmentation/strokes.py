@@ -28,7 +28,7 @@ class Dip(NamedTuple):
 
 
 def dips(motion: Motion, pause: float, edge: float) -> Iterator[Dip]:
-    """A stroke ends `edge` of the way up from the dip to its peak. A dip whose floor lasts `pause` seconds is a rest."""
+    """A stroke ends `edge` of the way up from the dip to its peak. A floor of `pause` seconds is a rest."""
     speed, clock = motion.speed, motion.times * STEP / motion.step
     peaks = _peaks(np.maximum(speed, STILL))
     if not peaks:
