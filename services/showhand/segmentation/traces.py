@@ -21,6 +21,8 @@ _POINTS = 30
 """Steps are pooled until a skill of the expected length has this many, so that finer steps add no weight."""
 _NOISE = 0.05
 """How far returns stray from the value function, as a share of a typical skill's."""
+_BETWEEN = 3.0
+"""How many times further they stray between demonstrations, which differ in pace, than within one."""
 _FIRMNESS, _DELTA = 30.0, 1000.0
 _PARTICLES = 12
 
@@ -54,8 +56,7 @@ def skill_tree(
 
     sizes = np.abs(np.concatenate([each.rewards for each in pooled]))
     horizon = float(np.sum(discount ** (stride * np.arange(round(skill_steps / stride)))))
-    # The median passes over a prize at the goal, which the constant term's wide prior takes up.
-    noise = _NOISE * horizon * float(np.median(sizes[sizes > 0]) if sizes.any() else 1)
+    noise = _NOISE * horizon * _typical(sizes)
     constant = max(1.0, float(sizes.max()) / noise / math.sqrt(_DELTA))
     models = Models(Prior(_FIRMNESS * noise**2, _FIRMNESS, _DELTA), skill_steps / stride, discount**stride)
 
@@ -66,6 +67,15 @@ def skill_tree(
     bases = {Basis(each, low[own], high[own], constant): own for each, own in zip(library, columns, strict=True)}
     chains = [_chain(k, each, bases, models, seed) for k, each in enumerate(pooled)]
     return tree_of(chains) if one_goal else graph_of(chains)
+
+
+def _typical(sizes: Array) -> float:
+    """The mean, but for a prize at the goal, which the constant term's wide prior takes up.
+
+    A median would jump between the costs of a task that has only a few.
+    """
+    sizes = sizes[sizes > 0] if sizes.any() else np.ones(1)
+    return float(np.minimum(sizes, np.quantile(sizes, 0.9, method="lower")).mean())
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +111,7 @@ def _chain(index: int, trace: _Pooled, bases: dict[Basis, list[int]], models: Mo
     search.push(values, trace.rewards, trace.evidence)
     stretches = search.stretches()
     sure = expit(np.maximum([np.inf, *margins(models, terms, values, trace.rewards, trace.evidence, stretches)], 0))
-    pieces = []
+    pieces, loose = [], Prior(models.prior.u * _BETWEEN**2, _FIRMNESS, _DELTA / _BETWEEN**2)
     for (first, end), confidence in zip(
         pairwise([*(each.start for each in stretches), len(values)]), sure, strict=True
     ):
@@ -110,5 +120,5 @@ def _chain(index: int, trace: _Pooled, bases: dict[Basis, list[int]], models: Mo
         explanations = {
             basis: Explanation.of(basis, trace.states[first:end, own], returns) for basis, own in bases.items()
         }
-        pieces.append(Piece(((index, link),), explanations, models.prior))
+        pieces.append(Piece(((index, link),), explanations, loose))
     return pieces
