@@ -1,1 +1,1 @@
-"""Pinball (Konidaris and Barto, 2009), taught by two demonstrations. docs/pinball.md describes it."""
+"""Pinball, taught by two demonstrations. docs/pinball.md describes it."""

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from examples.pinball.layout import Layout
-from examples.pinball.physics import FEATURES, THRUSTS, action_nearest, at_rest, clearance, step
+from examples.pinball.physics import FEATURES, action_nearest, at_rest, clearance, slipped, step
 from showhand.model.arrays import Array, Indices
 from showhand.model.errors import InvalidInput
 from showhand.segmentation import Trace
@@ -15,7 +15,7 @@ from showhand.segmentation import Trace
 _CELLS = 120
 _LOOK_AHEAD = 3
 _SPEEDS = (0.5, 0.8)
-_SLIPS = 0.1
+SLIPS = 0.1
 """The share of its actions that are random."""
 _PATIENCE = 2000
 
@@ -62,8 +62,7 @@ class Demonstrator:
             for _ in range(_LOOK_AHEAD):
                 cell = self._next[cell] if self._next[cell] >= 0 else cell
             way = self._places[cell] - state[:2]
-            action = action_nearest(speed * way / np.linalg.norm(way) - state[2:])
-            action = int(rng.integers(len(THRUSTS))) if rng.random() < _SLIPS else action
+            action = slipped(action_nearest(speed * way / np.linalg.norm(way) - state[2:]), SLIPS, rng)
             after, reward, done = step(self._layout, state, action)
             steps.append((state, action, reward))
             if done:

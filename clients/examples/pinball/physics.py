@@ -11,7 +11,7 @@ from showhand.model.compiled import compiled
 FEATURES = ("x", "y", "vx", "vy")
 THRUSTS = np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]]) / 5
 """What each action adds to the velocity."""
-PRIZE = 10_000.0
+_PRIZE = 10_000.0
 _DRAG, _SUBSTEPS = 0.995, 20
 
 
@@ -23,11 +23,15 @@ def action_nearest(thrust: Array) -> int:
     return int(((THRUSTS - thrust) ** 2).sum(axis=1).argmin())
 
 
+def slipped(action: int, chance: float, rng: np.random.Generator) -> int:
+    return int(rng.integers(len(THRUSTS))) if rng.random() < chance else action
+
+
 def step(layout: Layout, state: Array, action: int) -> tuple[Array, float, bool]:
     """The next state, the reward, and whether the ball is in the target."""
     after = state.copy()
     done = _roll(after, THRUSTS[action], layout.edges, layout.ball_radius, layout.target, layout.target_radius)
-    return after, PRIZE if done else -5.0 if action else -1.0, done
+    return after, _PRIZE if done else -5.0 if action else -1.0, done
 
 
 def clearance(layout: Layout, place: Array) -> float:
