@@ -82,7 +82,7 @@ class Option:
     successors: tuple[int, ...]
     """The options whose initiation sets are its goal. With none, its goal is the task's."""
     steps: int
-    """Of its longest demonstration."""
+    """The most that a demonstration took from entering its initiation set to its end."""
 
     def arrived(self, state: Array, options: Sequence["Option"]) -> bool:
         """Whether a successor among `options` can take over. Only the caller can tell when the task is done."""
@@ -104,20 +104,18 @@ def options_of(
     if missing := set(features) - set(names):
         raise unknown("feature", min(missing), names)
     taken = [checked("actions", each, (n, width)) for each, n in zip(actions, lengths, strict=True)]
-    scale, gain = _feedback([trace.states for trace in traces], taken)
+    scale, gain = _feedback(states := [trace.states for trace in traces], taken)
     options = []
     for index, node in enumerate(graph.nodes):
-        spans = [(k, slice(int(link.start), int(link.end))) for k, link in graph.uses(index)]
-        states = np.vstack([traces[k].states[span] for k, span in spans])
+        uses = [(k, int(link.start), int(link.end)) for k, link in graph.uses(index)]
         columns = np.array([names.index(name) for name in features or node.abstraction.features])
-        options.append(
-            Option(
-                InitiationSet(columns, scale, states),
-                Policy(states, np.vstack([taken[k][span] for k, span in spans]), scale, gain),
-                tuple(after for before, after in graph.edges if before == index != after),
-                max(span.stop - span.start for _, span in spans),
-            )
-        )
+        initiation = InitiationSet(columns, scale, np.vstack([states[k][start:end] for k, start, end in uses]))
+        # A set is wider than its skill, so the option may take over early, and must know the way from there.
+        spans = [(k, slice(int((initiation.log_odds(states[k]) > 0).argmax()), end)) for k, _, end in uses]
+        seen, done = (np.vstack([each[k][span] for k, span in spans]) for each in (states, taken))
+        successors = tuple(after for before, after in graph.edges if before == index != after)
+        steps = max(span.stop - span.start for _, span in spans)
+        options.append(Option(initiation, Policy(seen, done, scale, gain), successors, steps))
     return options
 
 
