@@ -32,7 +32,7 @@ def run(quick: bool) -> Iterator[Figure]:
     seeds = range(_FIRST_SEED, _FIRST_SEED + (3 if quick else 20))
     layouts = [trials_on(read_layout(path), seeds, _EPISODES) for path in sorted(LAYOUTS.glob("*.cfg"))]
     trials = [trial for each in layouts for trial in each]
-    shares = {
+    shares: dict[str, list[float]] = {
         "pairs of chains that merge": [merged(trial.tree) for trial in trials],
         "runs that options solve": [trial.solved for trial in trials],
         "runs that options solve after practice": [trial.solved_after_practice for trial in trials],

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 # The examples are not installed with Showhand.
-sys.path[0] = str(Path(__file__).resolve().parents[2])
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 import numpy as np
 
@@ -37,11 +37,11 @@ parser.add_argument("--seeds", type=int, default=10, help="how many (10)")
 parser.add_argument("--episodes", type=int, default=60, help="for each learner and seed (60)")
 given = parser.parse_args()
 try:
-    for name, least in {"seed": 0, "seeds": 2, "episodes": 1}.items():
+    for name, least in {"seed": 0, "seeds": 2, "episodes": 2}.items():
         if getattr(given, name) < least:
             raise InvalidInput(f"--{name}: expected {least} or more, got {getattr(given, name)}")
     layout = read_layout(given.layout)
-    with picture(given.plot, (11, 7)) if given.plot else nullcontext() as figure:
+    with picture(given.plot, (11, 7.2)) if given.plot else nullcontext() as figure:
         trials = trials_on(layout, range(given.seed, given.seed + given.seeds), given.episodes)
         report(trials, min(SPAN, given.episodes))
         if figure:

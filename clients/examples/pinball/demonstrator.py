@@ -1,5 +1,6 @@
 """A script in place of a person: it knows the maze, steers along a short and roomy route, and slips now and then."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +35,8 @@ class Demonstration:
 class Demonstrator:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
+        if math.dist(layout.start, layout.target) < layout.target_radius:
+            raise InvalidInput("the layout's ball starts in its target")
         grid = (np.indices((_CELLS, _CELLS)).reshape(2, -1).T + 0.5) / _CELLS
         room = np.array([clearance(layout, place) for place in grid]) / layout.ball_radius
         self._places, self._room = grid[room > 0], room[room > 0]
@@ -42,7 +45,7 @@ class Demonstrator:
         moves.data *= 1 + 1 / (self._room[moves.col] + 0.1) ** 2
         goal = np.flatnonzero(np.linalg.norm(self._places - layout.target, axis=1) < layout.target_radius / 2)
         self._costs, self._next, _ = dijkstra(moves, indices=goal, return_predecessors=True, min_only=True)
-        if clearance(layout, layout.start) < 0 or np.isinf(self._costs[self._cell(layout.start)]):
+        if not len(goal) or clearance(layout, layout.start) < 0 or np.isinf(self._costs[self._cell(layout.start)]):
             raise InvalidInput("the layout leaves the ball no way from its start to its target")
 
     def pair(self, rng: np.random.Generator) -> list[Demonstration]:

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
+from numpy.lib.stride_tricks import sliding_window_view
 
 from examples.pinball.experiment import LEARNERS, Trial, interval, returns_of
 from examples.pinball.layout import Layout
@@ -15,11 +16,13 @@ _INK = "0.2"
 
 
 def draw(figure: Figure, layout: Layout, trials: Sequence[Trial]) -> None:
-    axes = figure.subplot_mosaic("abc;ddd", height_ratios=(4, 3))
-    _chains(_maze(axes["a"], layout, "Two demonstrations, cut into chains"), trials[0])
-    _tree(_maze(axes["b"], layout, "The chains, merged into a tree of skills"), trials[0], layout)
-    _sets(_maze(axes["c"], layout, "Initiation sets, and after practice (dashed)"), trials[0])
-    _curves(axes["d"], trials)
+    rows = figure.add_gridspec(2, height_ratios=(5, 4))
+    above, below = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
+    left, middle, right = above.subplots(1, 3)
+    _chains(_maze(left, layout, "Two demonstrations, cut into chains"), trials[0])
+    _tree(_maze(middle, layout, "Merged into a tree of skills"), trials[0], layout)
+    _sets(_maze(right, layout, "Initiation sets (dashed: after practice)"), trials[0])
+    _curves(below.subplots(), trials)
 
 
 def _colour(node: int) -> str:
@@ -65,13 +68,15 @@ def _sets(axes: Axes, trial: Trial) -> None:
         shown, practised = (option.initiation.log_odds(states).reshape(x.shape) for option in options)
         axes.contourf(x, y, shown, [0, np.inf], colors=[_colour(node)], alpha=0.3)
         axes.contour(x, y, practised, [0], colors=[_colour(node)], linestyles="dashed", linewidths=1)
-        axes.plot(*options[0].policy.states[:, :2].T, ".", color=_colour(node), markersize=2)
+        axes.plot(*options[0].initiation.shown[:, :2].T, ".", color=_colour(node), markersize=2)
 
 
 def _curves(axes: Axes, trials: Sequence[Trial]) -> None:
-    for learner, colour in zip(LEARNERS, ("#c1272d", _INK, "0.6"), strict=True):
-        mean, half = interval(returns_of(trials, learner))
-        episodes = np.arange(1, len(mean) + 1)
+    for learner, colour in zip(LEARNERS, (_COLOURS[2], _COLOURS[0], _COLOURS[1]), strict=True):
+        # Episodes alternate between the two starts, which would make the curves zigzag.
+        pairs = sliding_window_view(returns_of(trials, learner), 2, axis=1).mean(axis=2)
+        mean, half = interval(pairs)
+        episodes = np.arange(len(mean)) + 1.5
         axes.plot(episodes, mean, color=colour, label=learner)
         axes.fill_between(episodes, mean - half, mean + half, color=colour, alpha=0.15, linewidth=0)
     axes.set(xlabel="episode", ylabel="return", title=f"Learning curves: mean and 95% interval of {len(trials)} seeds")

@@ -44,7 +44,8 @@ class Sarsa:
     def episode(self, state: Array) -> float:
         """Plays one and learns from it. Gives the sum of its rewards."""
         self._traces[:] = 0
-        terms, earned, done = self._terms(state), [], False
+        earned: list[float] = []
+        terms, done = self._terms(state), False
         choice, _ = self._choose(state, terms)
         while not done and len(earned) < _MAX_STEPS:
             state, rewards, done = self._act(state, choice)

@@ -71,7 +71,7 @@ class Skills:
         options = []
         for option in self.options:
             tries: dict[bool, list[Array]] = {True: [], False: []}
-            for shown in rng.choice(option.policy.states, _TRIES):
+            for shown in rng.choice(option.initiation.shown, _TRIES):
                 end = self.follow(option, start := self._near(shown, _PRACTICE_SPREAD, rng), rng)
                 tries[end.done or option.arrived(end.state, self.options)].append(start)
             options.append(replace(option, initiation=option.initiation.refined(tries[True], tries[False])))
