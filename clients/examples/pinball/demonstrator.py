@@ -43,9 +43,9 @@ class Demonstrator:
         self._cells = KDTree(self._places)
         moves = self._cells.sparse_distance_matrix(self._cells, 2.3 / _CELLS, output_type="coo_matrix")
         moves.data *= 1 + 1 / (self._room[moves.col] + 0.1) ** 2
-        goal = np.flatnonzero(np.linalg.norm(self._places - layout.target, axis=1) < layout.target_radius / 2)
+        goal = sorted(self._cells.query_ball_point(layout.target, max(layout.target_radius / 2, 1 / _CELLS)))
         self._costs, self._next, _ = dijkstra(moves, indices=goal, return_predecessors=True, min_only=True)
-        if not len(goal) or clearance(layout, layout.start) < 0 or np.isinf(self._costs[self._cell(layout.start)]):
+        if not goal or clearance(layout, layout.start) < 0 or np.isinf(self._costs[self._cell(layout.start)]):
             raise InvalidInput("the layout leaves the ball no way from its start to its target")
 
     def pair(self, rng: np.random.Generator) -> list[Demonstration]:
