@@ -1,0 +1,1 @@
+"""Pinball, taught by two demonstrations. docs/pinball.md describes it."""
