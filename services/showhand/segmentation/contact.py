@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from showhand.model.arrays import Array
+from showhand.model.arrays import Array, Indices
 from showhand.segmentation.motion import STILL, Motion, lengths, smoothed, spans_of, weighted_quantile
 
 _FREE_SHARE = 0.15
@@ -36,13 +36,14 @@ def contacts(motion: Motion, grasps: Sequence[int]) -> Iterator[tuple[int, int]]
 
 def _external(force: Array, down_in_tool: Array | None, travel: Array) -> Array:
     """The force less what it is in free motion: the steadiest level that it holds, or the tool's weight."""
-    probes = np.searchsorted(np.cumsum(travel), (np.arange(_PROBES) + 0.5) / _PROBES * travel.sum())
-    seen = force[probes]
+    seen = force[_probes(travel)]
     spread = np.quantile(np.linalg.norm(seen[:, None] - seen, axis=2), _FREE_SHARE, axis=1)
     # Of two levels that are as steady, the one that it begins at is free.
     steady: Array = force - seen[np.argmin(spread + 0.05 * lengths(seen - seen[0]))]
-    if down_in_tool is None:
+    if down_in_tool is None or np.ptp(down_in_tool, axis=0).max() < 0.1:
         return steady
+    turns = lengths(np.gradient(smoothed(down_in_tool), axis=0))
+    seen = force[probes := _probes(travel / travel.sum() + 2 * turns**2 / (turns @ turns))]
     # Least median of squares, from fits to a few probes each, and then a fit to all that agree with the best.
     terms, trials = np.column_stack([np.ones(len(force)), down_in_tool]), probes[_TRIALS]
     misses = np.linalg.norm(seen - terms[probes] @ (np.linalg.pinv(terms[trials], 1e-3) @ force[trials]), axis=2)
@@ -51,6 +52,11 @@ def _external(force: Array, down_in_tool: Array | None, travel: Array) -> Array:
     weight = np.linalg.lstsq(terms[kept], force[kept], rcond=1e-3)[0]
     turning: Array = force - terms @ weight
     return turning if lengths(turning[probes]).mean() < 0.7 * lengths(steady[probes]).mean() else steady
+
+
+def _probes(weights: Array) -> Indices:
+    probes: Indices = np.cumsum(weights).searchsorted((np.arange(_PROBES) + 0.5) / _PROBES * weights.sum())
+    return probes
 
 
 def _pressing(external: Array, travel: Array, step: float) -> list[tuple[int, int]]:

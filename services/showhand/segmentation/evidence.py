@@ -66,9 +66,9 @@ def evidence_of(motion: Motion, marks: Array, grasps: Array, weighing: Weighing)
         log_odds[around] = -np.inf
         log_odds[step], cues[step] = odds, Cue.TURN
 
-    def likeliest(around: int, reach: int) -> int:
-        steps = np.arange(max(0, around - reach), min(n, around + reach + 1))
-        return around if around in (0, n) else int(steps[np.argmax(log_odds[steps] - 3 * np.abs(steps - around))])
+    def likeliest(edge: int, outward: int) -> int:
+        steps = np.arange(max(0, edge + min(outward, -3)), min(n, edge + max(outward, 3) + 1))
+        return edge if edge in (0, n) else int(steps[np.argmax(log_odds[steps] - 3 * np.abs(steps - edge))])
 
     def place(cue: Cue, steps: Iterable[int], odds: float) -> None:
         steps, reach = [step for step in steps if 0 < step < n - 1], int(NEAR[cue] / STEP)
@@ -76,7 +76,7 @@ def evidence_of(motion: Motion, marks: Array, grasps: Array, weighing: Weighing)
         log_odds[steps] = odds
         cues.update(dict.fromkeys(steps, cue))
 
-    cycles = [(likeliest(first, period // 2), likeliest(end, period // 2)) for first, end, period in rhythms(motion)]
+    cycles = [(likeliest(first, -period // 2), likeliest(end, period // 2)) for first, end, period in rhythms(motion)]
     log_odds[in_rhythm := _within(n, cycles)] = -np.inf
     # From the weakest cue to the strongest, which overrules the others.
     place(Cue.RHYTHM, (step for span in cycles for step in span), _AT_CHANGE)

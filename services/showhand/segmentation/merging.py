@@ -1,7 +1,8 @@
 """Chains of segments merge into a tree or a graph of skills."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,10 +11,15 @@ import numpy as np
 from showhand.model.arrays import Array
 from showhand.model.skill_graph import Chain, Link, Node, SkillGraph
 from showhand.segmentation.abstractions import Basis
+from showhand.segmentation.motion import lengths
 from showhand.segmentation.regression import Prior, Statistics
 
 _GOAL_SPREAD = 0.05
 """How far apart the uses of one skill end, as a share of the box's side."""
+_TRIED = 5
+"""How many skills, those with the nearest goals, a segment is tried with in each abstraction."""
+_ROUNDS = 2
+"""In the second, the skills of the first merge with each other."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,14 +99,39 @@ def tree_of(chains: Sequence[Sequence[Piece]]) -> SkillGraph:
     return _graph(pieces, len(chains))
 
 
-def graph_of(chains: Sequence[Sequence[Piece]]) -> SkillGraph:
+def graph_of(segments: Iterable[Piece], demonstrations: int) -> SkillGraph:
     """Any two segments merge if one abstraction gives them a shared goal and value function, whatever follows them."""
-    pieces, count = [piece for chain in chains for piece in chain], None
-    while count != len(pieces):
-        waiting, pieces, count = pieces, [], len(pieces)
-        for piece in waiting:
-            _place(piece, pieces, range(len(pieces)))
-    return _graph(pieces, len(chains))
+    for _ in range(_ROUNDS):
+        pieces: list[Piece] = []
+        goals: dict[tuple[str, Basis], _Goals] = defaultdict(_Goals)
+        for piece in segments:
+            near = (goals[piece.mode, basis].near(each) for basis, each in piece.explanations.items())
+            known = len(pieces)
+            if _place(piece, pieces, sorted(set().union(*near))) == known:
+                for basis, each in piece.explanations.items():
+                    goals[piece.mode, basis].add(known, each)
+        segments = pieces
+    return _graph(pieces, demonstrations)
+
+
+class _Goals:
+    """Where the first segment of each piece ends in one abstraction, so that only a few need be tried."""
+
+    def __init__(self) -> None:
+        self._pieces: list[int] = []
+        self._goals = np.zeros((0, 0))
+
+    def add(self, piece: int, explanation: Explanation) -> None:
+        if len(self._pieces) == len(self._goals):
+            self._goals = np.resize(self._goals, (2 * len(self._goals) + 8, len(explanation.goal)))
+        self._goals[len(self._pieces)] = explanation.goal
+        self._pieces.append(piece)
+
+    def near(self, explanation: Explanation) -> set[int]:
+        if len(self._pieces) <= _TRIED:
+            return set(self._pieces)
+        distances = lengths(self._goals[: len(self._pieces)] - explanation.goal)
+        return {self._pieces[k] for k in distances.argpartition(_TRIED)[:_TRIED]}
 
 
 def _place(piece: Piece, pieces: list[Piece], candidates: Sequence[int]) -> int:
@@ -115,8 +146,6 @@ def _place(piece: Piece, pieces: list[Piece], candidates: Sequence[int]) -> int:
 
 
 def _union(a: Piece, b: Piece) -> Piece | None:
-    if a.mode != b.mode:
-        return None
     both = ((basis, mine, b.explanations[basis]) for basis, mine in a.explanations.items() if basis in b.explanations)
     shared = {basis: mine + theirs for basis, mine, theirs in both if a.one_goal or mine.ends_near(theirs)}
     return replace(a, uses=a.uses + b.uses, explanations=shared) if shared else None

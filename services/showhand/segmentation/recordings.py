@@ -60,16 +60,14 @@ def skill_graph(
             raise InvalidInput(f"one graph may hold {MAX_SEGMENTS:,} segments; these demonstrations have more")
     if not count:
         raise InvalidInput("give at least one demonstration")
-    chains: list[list[Piece]] = [[] for _ in range(count)]
-    if segments:
-        names = list(dict.fromkeys(name for each in segments for name in each.features))
-        if library:
-            check_library(library, names)
-        stroke = _typical_stroke(segments)
-        bases = _bases(library or library_for(names), segments, stroke)
-        for each in segments:
-            chains[each.demonstration].append(_piece(each, bases, stroke, bool(library)))
-    return graph_of(chains)
+    if not segments:
+        return graph_of([], count)
+    names = list(dict.fromkeys(name for each in segments for name in each.features))
+    if library:
+        check_library(library, names)
+    stroke = _typical_stroke(segments)
+    bases = _bases(library or library_for(names), segments, stroke)
+    return graph_of((_piece(each, bases, stroke, bool(library)) for each in segments), count)
 
 
 def _segments(index: int, demonstration: Demonstration, seed: int) -> Iterator[_Segment]:

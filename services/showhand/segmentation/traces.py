@@ -24,7 +24,9 @@ _NOISE = 0.05
 _BETWEEN = 3.0
 """How many times further they stray between demonstrations, which differ in pace, than within one."""
 _FIRMNESS, _DELTA = 30.0, 1000.0
-_PARTICLES = 12
+_MOST_WORK = 10**9
+"""Pooled steps times the squared terms of every abstraction: about half a minute."""
+_MOST_SKILLS = 20_000
 
 
 def skill_tree(
@@ -52,6 +54,12 @@ def skill_tree(
     check_library(library := library or subsets(traces[0].features), traces[0].features)
     skill_steps = skill_steps or max(2.0, float(np.mean([len(trace.states) for trace in traces])) / _SKILLS)
     stride = max(1.0, skill_steps / _POINTS)
+    steps = sum(len(trace.states) / stride + len(trace.marks) for trace in traces)
+    skills = sum(len(trace.states) / skill_steps + len(trace.marks) for trace in traces)
+    if skills > _MOST_SKILLS or max(steps, 20 * skills) * sum(100 + each.terms**2 for each in library) > _MOST_WORK:
+        raise InvalidInput(
+            f"about {skills:,.0f} skills are too many for this library; give fewer traces, or less of it"
+        )
     pooled = [_Pooled.of(trace, stride, discount) for trace in traces]
 
     sizes = np.abs(np.concatenate([each.rewards for each in pooled]))
@@ -66,7 +74,7 @@ def skill_tree(
     columns = [[traces[0].features.index(name) for name in each.features] for each in library]
     bases = {Basis(each, low[own], high[own], constant): own for each, own in zip(library, columns, strict=True)}
     chains = [_chain(k, each, bases, models, seed) for k, each in enumerate(pooled)]
-    return tree_of(chains) if one_goal else graph_of(chains)
+    return tree_of(chains) if one_goal else graph_of((piece for chain in chains for piece in chain), len(chains))
 
 
 def _typical(sizes: Array) -> float:
@@ -107,7 +115,7 @@ def _chain(index: int, trace: _Pooled, bases: dict[Basis, list[int]], models: Mo
 
     terms = [basis.abstraction.terms for basis in bases]
     values = np.hstack([basis(trace.states[:, own]) for basis, own in bases.items()])
-    search = Filter(models, terms, 1, _PARTICLES, seed)
+    search = Filter(models, terms, 1, seed=seed)
     search.push(values, trace.rewards, trace.evidence)
     stretches = search.stretches()
     sure = expit(np.maximum([np.inf, *margins(models, terms, values, trace.rewards, trace.evidence, stretches)], 0))
