@@ -38,16 +38,17 @@ def test_the_manuals_scene_reads_and_its_lesson_is_solved(showhand):
     assert showhand.json("plan", "on(can, shelf)", "--scene", "scene.yaml")["steps"] == []
 
 
-@pytest.mark.parametrize("page", ["store.md", "takes.md", "moving.md"])
+@pytest.mark.parametrize("page", ["store.md", "takes.md", "moving.md", "segmentation.md"])
 def test_the_manuals_python_runs(bench, page):
     bench("import", EXAMPLES / "pick_place.csv", "--task", "pour")
     bench("demos", "relabel", "pick_place", "--name", "long take")
+    (bench.folder / "take.csv").symlink_to(EXAMPLES / "pick_place.csv")
     stand_ins = (
         "import time\ninput = lambda _: time.sleep(0.2)\nsightings_of_the_cup = lambda: [([0.5, 0, 0], [0, 0, 0, 1])]"
     )
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     script = "\n".join([stand_ins, *blocks])
-    done = subprocess.run([sys.executable, "-c", script], env=bench.env, capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", script], cwd=bench.folder, env=bench.env, capture_output=True, text=True)
     assert (done.returncode, done.stderr, len(blocks) > 0) == (0, "", True)
 
 
