@@ -54,7 +54,7 @@ def _times(trajectory: Trajectory, weighing: Weighing | None = None) -> list[flo
 
 def _held_out(recordings: Sequence[Labelled]) -> float:
     """Each group is scored with the constants that do best on the others. Where several tie, it gets their mean."""
-    grid = product((0.2, 0.27, 0.34, 0.4), (0.05, 0.075, 0.1), (-20.0, -35.0, -50.0), (1.5, 3.0, 6.0))
+    grid = product((0.2, 0.27, 0.34, 0.4), (0.05, 0.075, 0.1), (-20.0, -35.0, -50.0), (3.0, 8.0, 15.0))
     scores = np.array([[f1(_times(each.trajectory, Weighing(*point)), each) for each in recordings] for point in grid])
     groups = np.array([each.group for each in recordings])
     others = np.column_stack([scores[:, groups != own].mean(axis=1) for own in groups])

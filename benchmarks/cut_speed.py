@@ -36,6 +36,15 @@ def _seconds(work: Callable[[], object], repeat: int = 5) -> float:
     return min(timeit.repeat(work, number=1, repeat=repeat))
 
 
+def _megabytes(work: Callable[[], object]) -> float:
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
+
+
 def _pieces(seed: int, terms: int) -> tuple[Array, list[int]]:
     """Noisy levels, or lines if there are two terms, and where they change."""
     rng = np.random.default_rng(seed)
@@ -110,15 +119,8 @@ def _growth() -> Iterator[Figure]:
     yield Figure("2,000,000 x 7, lines: the filter", long, "s")
     yield Figure("  time for a sample, over that at 20,000", long / 100 / short, at_most=1.25)
     for parts in (1, 100):
-        tracemalloc.start()
-        run(parts)
-        yield Figure(
-            f"  peak memory at {parts * _SAMPLES:,}, the cuts included",
-            tracemalloc.get_traced_memory()[1] / 1e6,
-            "MB",
-            at_most=5,
-        )
-        tracemalloc.stop()
+        peak = _megabytes(partial(run, parts))
+        yield Figure(f"  peak memory at {parts * _SAMPLES:,}, the cuts included", peak, "MB", at_most=5)
 
 
 def _strokes(samples: int, rate: int) -> Trajectory:
@@ -136,6 +138,7 @@ def _whole(quick: bool) -> Iterator[Figure]:
             arm, repeat = _strokes(samples, rate), 5 if samples < 10**6 else 1
             yield Figure(f"segment(), {samples:,} x 7 at {rate} Hz", _seconds(partial(segment, arm), repeat), "s")
             yield Figure("  over gRPC", _seconds(partial(lab.segment, arm), repeat), "s")
+            yield Figure("  peak memory, beyond the recording's own", _megabytes(partial(segment, arm)), "MB")
         hands = [Demonstration("hand", each.trajectory) for each in hand_pick_place()]
         for shown in (hands, 10 * hands):
             yield Figure(f"skill_graph(), {len(shown)} hand recordings", _seconds(partial(skill_graph, shown), 2), "s")
@@ -156,9 +159,12 @@ def _live() -> Iterator[Figure]:
     yield Figure("live: from a cut to its first report, median", float(np.median(delays)), "s")
     yield Figure("  95th percentile", float(np.quantile(delays, 0.95)), "s")
     yield Figure("  reports withdrawn, for each cut that stays", withdrawn / len(delays))
-    arm, cutter = _strokes(13_000, 100), LiveCutter()
-    cutter.push(arm[:11_000])
-    started = time.perf_counter()
-    for part in arm[11_000:12_000].chunks(10):
-        cutter.push(part)
-    yield Figure("  share of a core, with a full window at 100 Hz", (time.perf_counter() - started) / 10)
+    for rate in (100, 1000):
+        arm, cutter = _strokes(120 * rate, rate), LiveCutter()
+        cutter.push(arm[: 110 * rate])
+        started = time.perf_counter()
+        for part in arm[110 * rate :].chunks(rate // 50):
+            cutter.push(part)
+        yield Figure(
+            f"  share of a core, for a full window of 7 joints at {rate} Hz", (time.perf_counter() - started) / 10
+        )

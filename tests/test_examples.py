@@ -48,7 +48,9 @@ def test_the_manuals_python_runs(bench, page):
     )
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     script = "\n".join([stand_ins, *blocks])
-    done = subprocess.run([sys.executable, "-c", script], cwd=bench.folder, env=bench.env, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=bench.folder, env=bench.env, capture_output=True, text=True
+    )
     assert (done.returncode, done.stderr, len(blocks) > 0) == (0, "", True)
 
 

@@ -73,7 +73,7 @@ def test_a_few_particles_find_the_exact_cuts_of_long_segments():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_how_the_samples_are_parted_changes_nothing_and_what_is_settled_stays(seed):
+def test_how_the_samples_are_parted_changes_nothing(seed):
     rng = np.random.default_rng(seed)
     ramp, rewards = lines(rng, rng.integers(3, 60, 150), noise=1.0)
     evidence = rng.normal(0, 2, len(ramp))
@@ -81,9 +81,7 @@ def test_how_the_samples_are_parted_changes_nothing_and_what_is_settled_stays(se
     search = Filter(LINES, [2], 2)
     for a, b in pairwise([0, *np.sort(rng.integers(0, len(ramp), 200)), len(ramp)]):
         search.push(ramp[a:b], rewards[a:b], evidence[a:b])
-        assert search.stretches()[: search.settled] == whole[: search.settled]
     assert search.stretches() == whole
-    assert search.settled > len(whole) - 10
 
 
 def test_its_memory_does_not_grow_with_the_samples():

@@ -56,3 +56,12 @@ def test_a_carried_load_is_no_contact_and_hides_no_cut():
     recording = Trajectory(TIMES, positions, gripper=np.where(holding, 0.03, 0.08))
     loaded = with_force(recording, np.outer(holding, [0, 0, 20]))
     assert cut_times(loaded) == pytest.approx([1.6, 3.2, 4.8, 6.4], abs=0.1)
+
+
+@pytest.mark.parametrize("pressing", [(4.3, 4.9), (0.5, 99)], ids=["a button", "a sensor that is zeroed"])
+def test_one_change_of_force_hides_none_of_the_cuts_around_it(pressing):
+    moves = [(0.3, 0, 0), (0, 0.3, 0), (0, 0, -0.2), (0, 0, 0.2), (0, -0.3, 0)]
+    recording = Trajectory(TIMES, sum(stroke(1.7 * k, 1.7 * k + 0.9, move, TIMES) for k, move in enumerate(moves)))
+    pressed = with_force(recording, np.outer((pressing[0] < TIMES) & (pressing[1] > TIMES), [0, 0, 10]))
+    assert contact_times(pressed)[0] == pytest.approx(pressing[0], abs=0.1)
+    assert all(np.abs(np.array(cut_times(pressed)) - cut).min() < 0.45 for cut in cut_times(recording))

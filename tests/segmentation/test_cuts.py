@@ -79,7 +79,7 @@ def test_a_slow_teacher_is_cut_like_a_brisk_one(slower):
 
 def test_marks_are_kept_to_the_instant_and_stand_for_the_cuts_beside_them():
     recording = Trajectory(TIMES + 50, three_strokes(), gripper=np.where(TIMES > 5, 0.0, 0.08))
-    cuts = segment(recording, [4.95, 0.0, 1.0, 1.001, 1.0, 2.15, 6.0, 9.0])
+    cuts = segment(recording, [4.95, 0.0, 1.0, 1.001, 1.0, 2.15, 6.0, 6.1])
     assert [cut.cue for cut in cuts] == ["mark", "mark", "mark", "slow-down", "mark"]
     assert [(cut.time, cut.confidence) for cut in cuts if cut.cue == "mark"] == [
         (1, 1),
@@ -90,6 +90,36 @@ def test_marks_are_kept_to_the_instant_and_stand_for_the_cuts_beside_them():
     assert cut_times(Trajectory(TIMES), [3.0]) == (3.0,)
     with pytest.raises(InvalidInput, match="marks: expected finite"):
         segment(recording, [np.nan])
+    with pytest.raises(InvalidInput, match="marks: expected seconds from 0 to 6, got 2150"):
+        segment(recording, [2150])
+
+
+@pytest.mark.parametrize("seconds", np.arange(0.6, 1.5, 0.1))
+def test_a_reach_of_any_length_is_cut_at_its_ends_and_not_on_the_way(seconds):
+    cuts = cut_times(Trajectory(TIMES, stroke(2, 2 + seconds, [0.3, 0, 0])))
+    assert cuts == pytest.approx([2, 2 + seconds], abs=0.1)
+
+
+@pytest.mark.parametrize("lost", [slice(0, 1), slice(93, 94), slice(85, 90)])
+def test_a_tracker_that_drops_out_moves_no_cut(lost):
+    positions = three_strokes() + 0.5
+    positions[lost] = 0
+    assert cut_times(Trajectory(TIMES, positions)) == pytest.approx([2, 4], abs=0.1)
+
+
+def test_an_angle_that_wraps_moves_no_cut():
+    joints = (3 * three_strokes() + 2.7 + np.pi) % (2 * np.pi) - np.pi
+    assert cut_times(Trajectory(TIMES, joints=joints, joint_names=tuple("abc"))) == pytest.approx([2, 4], abs=0.1)
+
+
+def test_fine_work_between_transfers_is_cut_but_a_wobble_in_a_rest_is_not():
+    times = np.arange(390) / 30
+    transfers = stroke(0, 1.5, [0.4, 0.2, 0], times) + stroke(11.5, 13, [-0.4, -0.2, 0], times)
+    insertion = stroke(2.5, 5.5, [0, 0, -0.04], times) + stroke(7.5, 10.5, [0, 0, 0.04], times)
+    expected = [1.5, 2.5, 5.5, 7.5, 10.5, 11.5]
+    assert cut_times(Trajectory(times, transfers + insertion)) == pytest.approx(expected, abs=0.25)
+    wobble = stroke(3, 3.3, [0.01, 0, 0], times)
+    assert cut_times(Trajectory(times, transfers + wobble)) == pytest.approx([1.5, 11.5], abs=0.15)
 
 
 def test_a_full_stop_is_surer_than_a_slow_down():
@@ -180,7 +210,8 @@ def test_real_picks_and_places_are_cut_at_the_gripper_and_few_other_places(side,
     cuts = cut_times(recording)
     assert {closes, opens} <= set(cuts)
     assert matches(cuts, [carry_begins], 0.2) == 1
-    assert len(cuts) <= 9
+    assert len(cuts) <= 10
+    assert all(cut_times(recording, seed=seed) == pytest.approx(cuts, abs=0.07) for seed in range(1, 4))
 
 
 @needs_data

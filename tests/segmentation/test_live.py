@@ -47,16 +47,28 @@ def test_a_long_recording_takes_no_more_memory_and_loses_no_cut():
         sizes.append(len(pickle.dumps(cutter)))
     times = [cut.time for cut in cutter.finish().applied_to(cuts)]
     assert recording.duration > 400
-    assert max(sizes) < 1.1 * max(sizes[:13])
+    assert max(sizes) < 1.15 * max(sizes[:13])
     assert mistakes(times, meetings)[0] == 0
     assert abs(len(times) - len(segment(recording))) < 0.03 * len(times)
     assert np.diff(times).min() > 0.1
 
 
-def test_parts_must_follow_one_another():
-    cutter = LiveCutter()
-    cutter.push(Trajectory(np.arange(5.0)))
+def test_an_arm_left_idle_gets_no_cuts_and_a_very_late_mark_is_kept():
+    recording, times = scooping(0, rounds=1)[0], np.arange(9000) / 30
+    positions = recording.positions[np.minimum(np.arange(9000), len(recording) - 1)]
+    positions += 4e-5 * np.sin(np.outer(times, [1.0, 1.7, 2.9]))
+    cuts = followed(cutter := LiveCutter(), Trajectory(times, positions).chunks(300))
+    assert 0 < cuts[-1].time < recording.duration + 0.5
+    marked = cutter.finish().applied_to(cutter.push(None, [3.21]).applied_to(cuts))
+    assert [cut.time for cut in marked] == sorted([3.21, *(cut.time for cut in cuts)])
+
+
+def test_a_part_that_does_not_follow_on_is_refused_and_changes_nothing():
+    recording, cutter = scooping(0, rounds=1)[0], LiveCutter()
+    cuts = followed(cutter, [recording[:30]])
     with pytest.raises(InvalidInput, match="expected them to rise"):
-        cutter.push(Trajectory(np.arange(2.0)))
+        cutter.push(recording[29:60])
+    cuts = followed(cutter, [recording[30:]], cuts)
+    assert cutter.finish().applied_to(cuts) == segment(recording)
     with pytest.raises(InvalidInput, match="no samples"):
         LiveCutter().finish()

@@ -93,7 +93,10 @@ def _demonstrations(lab: "Lab", source: str, mapping: list[str] | None) -> Itera
         return
     for recording in read_recordings(source, FieldMap.parse(mapping or [])):
         if not {"positions", "joints"} & set(recording.trajectory.channels):
-            note(recording.notes.get("pose", "no tool position or joints were found; see `showhand import --inspect`"))
+            lack = recording.notes.get("pose", "no tool position or joints were found; see `showhand import --inspect`")
+            if not {"quats_xyzw", "gripper", "wrench"} & set(recording.trajectory.channels):
+                raise InvalidInput(f"{source}: {lack}")
+            note(lack)
         yield recording.demonstration
 
 

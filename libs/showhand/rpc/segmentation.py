@@ -3,7 +3,6 @@
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Any
 
 import grpc
 
@@ -56,6 +55,16 @@ class SegmentationClient:
         )
         return unpack(SkillGraph, self._remote.send("BuildGraph", requests, timeout=None).graph)
 
-    def skill_tree(self, traces: Sequence[Trace], library: Sequence[Abstraction] = (), **options: Any) -> SkillGraph:
+    def skill_tree(
+        self,
+        traces: Sequence[Trace],
+        library: Sequence[Abstraction] = (),
+        *,
+        one_goal: bool = True,
+        discount: float = 1.0,
+        skill_steps: float = 0.0,
+        seed: int = 0,
+    ) -> SkillGraph:
+        options = {"one_goal": one_goal, "discount": discount, "skill_steps": skill_steps, "seed": seed}
         built = self._remote.call("BuildTree", traces=traces, library=library, timeout=None, **options)
         return unpack(SkillGraph, built.graph)

@@ -106,11 +106,6 @@ class Filter:
         """The best segmentation of all that was pushed."""
         return self._settled + self._ancestry(self._seen)[::-1]
 
-    @property
-    def settled(self) -> int:
-        """How many of the `stretches` no later sample can change."""
-        return len(self._settled)
-
     def _ancestry(self, end: int) -> list[Stretch]:
         found = []
         while stretch := self._ending_before.get(end):

@@ -6,7 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from showhand.model.arrays import Array, Indices
-from showhand.segmentation.motion import STILL, Motion, lengths, smoothed, spans_of, weighted_quantile
+from showhand.segmentation.motion import Motion
+from showhand.segmentation.series import lengths, smoothed, spans_of, weighted_quantile
+from showhand.segmentation.velocity import STILL
 
 _FREE_SHARE = 0.15
 """Of the travel, at least. A force that lasts through more of it is the guiding hand's, or a load."""
@@ -28,7 +30,7 @@ def contacts(motion: Motion, grasps: Sequence[int]) -> Iterator[tuple[int, int]]
     for first, end in pairwise(np.unique([0, *grasps, len(motion.times)]).tolist()):
         if end - first > max(10, 2 * _KNOCK / motion.step):
             # Travel counts, not time: a tool at rest shows nothing of what moving it takes.
-            travel = motion.travel[first:end] + STILL / 10
+            travel = lengths(motion.moving[first:end]) + STILL / 10
             down = None if motion.down_in_tool is None else motion.down_in_tool[first:end]
             external = _external(motion.force[first:end], down, travel)
             yield from ((first + a, first + b) for a, b in _pressing(external, travel, motion.step))
@@ -61,9 +63,10 @@ def _probes(weights: Array) -> Indices:
 
 def _pressing(external: Array, travel: Array, step: float) -> list[tuple[int, int]]:
     force, sharp = lengths(smoothed(external, _SMOOTHING / step)), lengths(external)
-    if not force.any():
+    excess = np.maximum(force - 5 * weighted_quantile(force, _FREE_SHARE, travel), 0)
+    if not excess.any():
         return []
-    usual = weighted_quantile(force, 0.5, force / force.max() * travel)
+    usual = weighted_quantile(force, 0.5, excess / excess.max())
     free = force < _FREE * usual
     if travel[free].sum() < _FREE_SHARE * travel.sum():
         return []

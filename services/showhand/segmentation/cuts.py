@@ -7,11 +7,13 @@ import numpy as np
 
 from showhand.model.arrays import Array, checked
 from showhand.model.cuts import Cue, Cut
+from showhand.model.errors import InvalidInput
 from showhand.model.trajectory import Trajectory
 from showhand.segmentation.changepoints import Filter, Models, margins
 from showhand.segmentation.evidence import NEAR, Evidence, Weighing, evidence_of
-from showhand.segmentation.motion import STEP, STILL, Motion, motion_of
+from showhand.segmentation.motion import STEP, Motion, motion_of
 from showhand.segmentation.regression import Prior
+from showhand.segmentation.velocity import STILL
 
 _STROKES = Models(Prior(u=1000 * 0.35**2, v=1000.0, delta=4.0), mean_length=1.5 / STEP, relative=True)
 """A stroke's direction strays about 0.35 from its trend. Holding to that keeps changes in tremor from being cuts."""
@@ -19,6 +21,8 @@ _MOST_OUTPUTS = 7
 """A pose has seven. More joints than that are reduced to their principal directions."""
 _PER_OUTPUT = 3.0
 """About what the weights of one more segment cost, given back so that more channels do not mean fewer cuts."""
+_LATE_MARK = 1.0
+"""Seconds after the last sample in which a person may still have pressed."""
 _TEMPERATURE = 20.0
 """Neighbouring steps say much the same, so the posterior counts each fact about this many times."""
 
@@ -47,6 +51,8 @@ def read(
     trajectory: Trajectory, marks: Iterable[float] = (), seed: int = 0, weighing: Weighing | None = None
 ) -> Reading:
     own = np.unique(checked("marks", list(marks), (None,)))
+    if (stray := own[(own < 0) | (own > trajectory.duration + _LATE_MARK)]).size:
+        raise InvalidInput(f"marks: expected seconds from 0 to {trajectory.duration:g}, got {stray[0]:g}")
     own = own[(own > 0) & (own < trajectory.duration)]
     changes = np.flatnonzero(np.diff(trajectory.gripper_closed()[:-1])) + 1
     grasps = trajectory.times[changes] - trajectory.times[0]

@@ -3,22 +3,29 @@
 Seconds here are at the usual pace, and lengthen with the steps of a slower recording.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from showhand.model.arrays import Array, Mask
 from showhand.model.cuts import Cue
 from showhand.segmentation.contact import contacts
-from showhand.segmentation.motion import STEP, STILL, Motion
+from showhand.segmentation.motion import STEP, Motion
 from showhand.segmentation.rhythm import rhythms
+from showhand.segmentation.series import extent, within
 from showhand.segmentation.strokes import CORNER_STEPS, corners, dips
+from showhand.segmentation.velocity import STILL
 
 NEAR = {Cue.MARK: 0.3, Cue.GRIPPER: 0.2, Cue.CONTACT: 0.4, Cue.RHYTHM: 0.3}
 """Seconds within which a weaker cue shows the same cut."""
 _AT_SPEED, _PER_DEPTH, _PER_JUMP, _AT_CHANGE = -50.0, 20.0, 100.0, 60.0
 _BY_CONTACT = -300.0
+"""In a contact, and in a job of many, the force tells more than the motion."""
+_APPROACH = 3.0
+"""Seconds before and after such a job in which the motion is taken to lead to it or from it."""
 _WAIT = 1.5
 """Seconds. A shorter rest in or near contact is taking aim, or the force building up."""
 
@@ -32,8 +39,8 @@ class Weighing:
     edge: float = 0.075
     """A stroke begins and ends this far up from the dip to its peak."""
     at_dip: float = -35.0
-    approach: float = 6.0
-    """Seconds before and after work in contact in which the motion is taken to lead to it or from it."""
+    longest_return: float = 15.0
+    """Seconds between two contacts that are strokes of one job, between which the motion is only the way back."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +59,15 @@ def evidence_of(motion: Motion, marks: Array, grasps: Array, weighing: Weighing)
     n = len(motion.times)
     grasp_steps, mark_steps = (np.searchsorted(motion.times[:-1], times).tolist() for times in (grasps, marks))
     touches = list(contacts(motion, grasp_steps))
-    by_grasp = _within(n, [(step, step + 1) for step in grasp_steps], int(NEAR[Cue.CONTACT] / STEP))
+    by_grasp = within(n, [(step, step + 1) for step in grasp_steps], int(NEAR[Cue.CONTACT] / STEP))
     work = [(first, end) for first, end in touches if not by_grasp[first:end].any()]  # not a taking up or putting down
-    in_contact, by_contact = _within(n, touches), _within(n, work, int(weighing.approach / STEP))
+    in_contact = within(n, [(first, end) for first, end in touches if end < n])  # else a load or a drift
+    in_job = within(n, _repeated_work(motion, work, weighing.longest_return), int(_APPROACH / STEP))
+    by_contact = in_contact | in_job
     log_odds, cues = _AT_SPEED + _BY_CONTACT * by_contact, {}
     for step, depth, rest in dips(motion, weighing.pause, weighing.edge):
-        stands = rest >= _WAIT or not (by_contact[step] or in_contact[step])
-        log_odds[step] = weighing.at_dip + _PER_DEPTH * depth + (0 if stands else _BY_CONTACT)
+        stands = not by_contact[step] or (rest >= _WAIT and not (in_contact[step] and in_job[step]))
+        log_odds[step] = weighing.at_dip + _PER_DEPTH * (depth + 3 * math.log1p(rest)) + (0 if stands else _BY_CONTACT)
         cues[step] = Cue.PAUSE if rest and motion.speed[step] < 4 * STILL else Cue.SLOW_DOWN
     for step, jump in corners(motion):
         around = slice(step - 2 * CORNER_STEPS, step + 2 * CORNER_STEPS + 1)  # a dip this near is the corner's own
@@ -72,12 +81,12 @@ def evidence_of(motion: Motion, marks: Array, grasps: Array, weighing: Weighing)
 
     def place(cue: Cue, steps: Iterable[int], odds: float) -> None:
         steps, reach = [step for step in steps if 0 < step < n - 1], int(NEAR[cue] / STEP)
-        log_odds[_within(n, [(step, step + 1) for step in steps], reach)] = -np.inf
+        log_odds[within(n, [(step, step + 1) for step in steps], reach)] = -np.inf
         log_odds[steps] = odds
         cues.update(dict.fromkeys(steps, cue))
 
     cycles = [(likeliest(first, -period // 2), likeliest(end, period // 2)) for first, end, period in rhythms(motion)]
-    log_odds[in_rhythm := _within(n, cycles)] = -np.inf
+    log_odds[in_rhythm := within(n, cycles)] = -np.inf
     # From the weakest cue to the strongest, which overrules the others.
     place(Cue.RHYTHM, (step for span in cycles for step in span), _AT_CHANGE)
     place(Cue.CONTACT, (step for span in touches for step in span), _AT_CHANGE)
@@ -86,8 +95,12 @@ def evidence_of(motion: Motion, marks: Array, grasps: Array, weighing: Weighing)
     return Evidence(log_odds, cues, in_contact, in_rhythm)
 
 
-def _within(n: int, spans: Iterable[tuple[int, int]], margin: int = 0) -> Mask:
-    mask = np.zeros(n, bool)
-    for first, end in spans:
-        mask[max(0, first - margin) : end + margin] = True
-    return mask
+def _repeated_work(motion: Motion, touches: list[tuple[int, int]], longest_return: float) -> list[tuple[int, int]]:
+    """From each contact to the end of the next, where the tool comes back to do the same again."""
+    path = np.cumsum(motion.moving, axis=0)
+    return [
+        (first, end)
+        for (first, last), (again, end) in pairwise(touches)
+        if (again - last) * STEP < longest_return
+        and math.dist(path[first], path[again]) <= extent(path[first:again]) / 2
+    ]

@@ -11,8 +11,8 @@ import numpy as np
 from showhand.model.arrays import Array
 from showhand.model.skill_graph import Chain, Link, Node, SkillGraph
 from showhand.segmentation.abstractions import Basis
-from showhand.segmentation.motion import lengths
 from showhand.segmentation.regression import Prior, Statistics
+from showhand.segmentation.series import lengths
 
 _GOAL_SPREAD = 0.05
 """How far apart the uses of one skill end, as a share of the box's side."""

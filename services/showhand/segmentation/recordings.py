@@ -16,8 +16,9 @@ from showhand.segmentation.abstractions import Basis, check_library
 from showhand.segmentation.cuts import read
 from showhand.segmentation.frames import Frames, features_of, frame_of, is_length, library_for
 from showhand.segmentation.merging import Explanation, Piece, graph_of
-from showhand.segmentation.motion import STILL, lengths, weighted_quantile
 from showhand.segmentation.regression import Prior, returns_of
+from showhand.segmentation.series import lengths, weighted_quantile
+from showhand.segmentation.velocity import STILL
 
 MAX_SEGMENTS = 20_000
 _POINTS = 12

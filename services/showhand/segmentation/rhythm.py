@@ -6,7 +6,9 @@ import numpy as np
 
 from showhand.model.arrays import Array, Indices
 from showhand.model.compiled import compiled
-from showhand.segmentation.motion import STILL, Motion, spans_of
+from showhand.segmentation.motion import Motion
+from showhand.segmentation.series import spans_of
+from showhand.segmentation.velocity import STILL
 
 _THINNING = 2
 _PERIODS = 4, 38

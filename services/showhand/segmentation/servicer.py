@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
+from threading import Semaphore
 from typing import TypeVar
 
 import numpy as np
 
 from showhand.model.demonstration import Demonstration
-from showhand.model.errors import InvalidInput
+from showhand.model.errors import InvalidInput, Refused
 from showhand.model.skill_graph import Abstraction, Trace
 from showhand.model.trajectory import Trajectory, concatenate
 from showhand.rpc.convert import pack, unpack
@@ -17,6 +18,8 @@ from showhand.segmentation import LiveCutter, segment, skill_graph, skill_tree
 from showhand.v1 import segmentation_pb2 as pb
 
 T = TypeVar("T")
+_STREAMS = 16
+"""Each holds one of the server's threads, which other calls need too."""
 
 
 def build(_: Host) -> Servicers:
@@ -26,6 +29,9 @@ def build(_: Host) -> Servicers:
 
 
 class SegmentationServicer:
+    def __init__(self) -> None:
+        self._streams = Semaphore(_STREAMS)
+
     def Segment(self, requests: Iterator[pb.SegmentRequest], _: object) -> pb.SegmentResponse:
         first, requests = _peek(requests)
         marks: list[float] = []
@@ -38,13 +44,18 @@ class SegmentationServicer:
         return pack(pb.SegmentResponse, cuts=segment(concatenate(parts()), marks, seed=first.seed))
 
     def SegmentLive(self, requests: Iterator[pb.SegmentLiveRequest], _: object) -> Iterator[pb.SegmentLiveResponse]:
-        first, requests = _peek(requests)
-        cutter = LiveCutter(seed=first.seed)
-        for request in requests:
-            part = unpack(Trajectory, request.part) if request.HasField("part") else None
-            if revision := cutter.push(part, request.marks):
-                yield pack(pb.SegmentLiveResponse, **vars(revision))
-        yield pack(pb.SegmentLiveResponse, **vars(cutter.finish()))
+        if not self._streams.acquire(blocking=False):
+            raise Refused(f"this service cuts {_STREAMS} live recordings already")
+        try:
+            first, requests = _peek(requests)
+            cutter = LiveCutter(seed=first.seed)
+            for request in requests:
+                part = unpack(Trajectory, request.part) if request.HasField("part") else None
+                if revision := cutter.push(part, request.marks):
+                    yield pack(pb.SegmentLiveResponse, **vars(revision))
+            yield pack(pb.SegmentLiveResponse, **vars(cutter.finish()))
+        finally:
+            self._streams.release()
 
     def BuildGraph(self, requests: Iterator[pb.BuildGraphRequest], _: object) -> pb.BuildGraphResponse:
         first, requests = _peek(requests)
@@ -59,7 +70,7 @@ class SegmentationServicer:
 
 def _peek(requests: Iterator[T]) -> tuple[T, Iterator[T]]:
     if (first := next(requests, None)) is None:
-        raise InvalidInput("the recording has no samples")
+        raise InvalidInput("the call holds no recording")
     return first, chain([first], requests)
 
 

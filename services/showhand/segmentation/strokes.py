@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from showhand.model.arrays import Array
-from showhand.segmentation.motion import STEP, STILL, Motion, lengths, spans_of
+from showhand.segmentation.motion import STEP, Motion
+from showhand.segmentation.series import lengths, spans_of
+from showhand.segmentation.velocity import STILL
 
 _SWING = 1.4
 """The least ratio between a peak of speed and the dips on either side of it."""
@@ -16,7 +18,9 @@ _FLOOR = 0.04
 """A dip's floor is within this share of the typical speed of its lowest."""
 CORNER_STEPS = 4
 """How far smoothing spreads a corner to each side."""
-_LEAST_JUMP = 0.2
+_LEAST_JUMP, _STEADY = 0.2, 0.3
+_WOBBLE_SPEED, _WOBBLE_TRAVEL = 0.25, 1.25
+"""A stroke that is slower than the first, and covers fewer steps at the typical speed than the second, is none."""
 
 
 class Dip(NamedTuple):
@@ -30,7 +34,7 @@ class Dip(NamedTuple):
 def dips(motion: Motion, pause: float, edge: float) -> Iterator[Dip]:
     """A stroke ends `edge` of the way up from the dip to its peak. A floor of `pause` seconds is a rest."""
     speed, clock = motion.speed, motion.times * STEP / motion.step
-    peaks = _peaks(np.maximum(speed, STILL))
+    peaks = _without_wobbles(_peaks(np.maximum(speed, STILL)), speed)
     if not peaks:
         return
     for left, right in pairwise([0, *peaks, len(speed) - 1]):
@@ -59,9 +63,12 @@ def corners(motion: Motion) -> Iterator[tuple[int, float]]:
         return
     changes = lengths(velocity[2 * k :] - velocity[: -2 * k])
     before, after = speed[2 * k : -4 * k], speed[4 * k : -2 * k]
-    beside = changes[: -4 * k] + changes[4 * k :]  # a curve changes on either side too
-    jumps = (changes[2 * k : -2 * k] - 2.5 * beside) / np.maximum(np.maximum(before, after), STILL)
-    for first, end in spans_of((jumps > _LEAST_JUMP) & (np.minimum(before, after) > 2 * STILL)).tolist():
+    # A curve, or a stroke that gathers speed, changes on either side too.
+    steady = (changes[: -4 * k] < _STEADY * before) & (changes[4 * k :] < _STEADY * after)
+    jumps = (changes[2 * k : -2 * k] - changes[: -4 * k] - changes[4 * k :]) / np.maximum(
+        np.maximum(before, after), STILL
+    )
+    for first, end in spans_of(steady & (jumps > _LEAST_JUMP) & (np.minimum(before, after) > 2 * STILL)).tolist():
         sharpest = first + int(changes[first + 2 * k : end + 2 * k].argmax())
         yield sharpest + 3 * k, float(jumps[first:end].max())
 
@@ -77,6 +84,16 @@ def _falling_to(level: float, speed: Array, times: Array) -> float:
     return float(
         times[k] + (times[k - 1] - times[k]) * (level - speed[k]) / (speed[k - 1] - speed[k]) if k else times[0]
     )
+
+
+def _without_wobbles(peaks: list[int], speed: Array) -> list[int]:
+    def travel(k: int) -> float:
+        left, right = peaks[k - 1] if k else 0, peaks[k + 1] if k + 1 < len(peaks) else len(speed) - 1
+        begins, ends = (a + int(speed[a : b + 1].argmin()) for a, b in pairwise((left, peaks[k], right)))
+        sides = speed[begins : peaks[k]][::-1], speed[peaks[k] : ends]
+        return sum(float((side - STILL / 2) @ np.minimum.accumulate(side > STILL)) for side in sides)
+
+    return [peak for k, peak in enumerate(peaks) if speed[peak] > _WOBBLE_SPEED or travel(k) > _WOBBLE_TRAVEL]
 
 
 def _peaks(speed: Array) -> list[int]:
