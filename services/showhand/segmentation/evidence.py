@@ -17,11 +17,12 @@ from showhand.segmentation.motion import STEP, Motion
 from showhand.segmentation.rhythm import rhythms
 from showhand.segmentation.series import extent, within
 from showhand.segmentation.strokes import CORNER_STEPS, corners, dips
-from showhand.segmentation.velocity import STILL
 
 NEAR = {Cue.MARK: 0.3, Cue.GRIPPER: 0.2, Cue.CONTACT: 0.4, Cue.RHYTHM: 0.3}
 """Seconds within which a weaker cue shows the same cut."""
 _AT_SPEED, _PER_DEPTH, _PER_JUMP, _AT_CHANGE = -50.0, 20.0, 100.0, 60.0
+_BRIEF_REST, _PER_LASTING = 0.5, 50.0
+"""The log of how many times a rest outlasts these seconds counts for this much, however slow the strokes beside it."""
 _BY_CONTACT = -300.0
 """In a contact, and in a job of many, the force tells more than the motion."""
 _APPROACH = 3.0
@@ -67,8 +68,9 @@ def evidence_of(motion: Motion, marks: Array, grasps: Array, weighing: Weighing)
     log_odds, cues = _AT_SPEED + _BY_CONTACT * by_contact, {}
     for step, depth, rest in dips(motion, weighing.pause, weighing.edge):
         stands = not by_contact[step] or (rest >= _WAIT and not (in_contact[step] and in_job[step]))
-        log_odds[step] = weighing.at_dip + _PER_DEPTH * (depth + 3 * math.log1p(rest)) + (0 if stands else _BY_CONTACT)
-        cues[step] = Cue.PAUSE if rest and motion.speed[step] < 4 * STILL else Cue.SLOW_DOWN
+        cues[step] = Cue.PAUSE if rest else Cue.SLOW_DOWN
+        lasting = math.log(max(rest / _BRIEF_REST, 1))
+        log_odds[step] = weighing.at_dip + _PER_DEPTH * depth + _PER_LASTING * lasting + (0 if stands else _BY_CONTACT)
     for step, jump in corners(motion):
         around = slice(step - 2 * CORNER_STEPS, step + 2 * CORNER_STEPS + 1)  # a dip this near is the corner's own
         odds = max(log_odds[around].max(), _AT_SPEED + _PER_JUMP * jump + _BY_CONTACT * by_contact[step])

@@ -50,7 +50,7 @@ def dips(motion: Motion, pause: float, edge: float) -> Iterator[Dip]:
         falls = times[0] if opens else _falling_to(lowest + _FLOOR, between, times)
         rises = times[-1] if closes else _falling_to(lowest + _FLOOR, between[::-1], times[::-1])
         if rises - falls >= pause:
-            rest = clock[begins] - clock[ends]
+            rest = clock[begins] - clock[ends] if lowest < 1.5 * STILL else 0.0  # else it only goes slowly
             yield from (Dip(step, depth, rest) for step in (ends, begins) if 0 < step < len(speed) - 1)
         elif not (opens or closes):
             yield Dip((ends + begins + 1) // 2, depth, 0.0)
