@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from showhand.cli.bin import add_bin_commands
-from showhand.cli.options import InBin, Json, Seed, listing, open_lab
+from showhand.cli.options import InBin, Json, PlotFile, Seed, listing, open_lab
 from showhand.cli.output import emit
 
 if TYPE_CHECKING:
@@ -44,10 +44,16 @@ skills = listing("List, show and delete skills.", list_skills)
 
 
 @skills.command("show")
-def show_skill(skill_id: Annotated[str, typer.Argument(metavar="ID")], as_json: Json = False) -> None:
+def show_skill(
+    skill_id: Annotated[str, typer.Argument(metavar="ID")], plot: PlotFile = None, as_json: Json = False
+) -> None:
     """Say what a skill needs and does."""
     with open_lab() as lab:
         skill = lab.store.skill(skill_id, even_in_bin=True)
+        if plot:
+            from showhand.views.skill_plot import plot_skill
+
+            plot_skill(skill, lab.dmp.rollout, plot)
     _emit_skills(as_json, [skill])
 
 

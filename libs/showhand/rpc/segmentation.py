@@ -1,6 +1,5 @@
 """The client of the segmentation service."""
 
-
 import grpc
 
 from showhand.model.trajectory import Trajectory

@@ -12,7 +12,7 @@ from showhand.model.skill import Skill
 from showhand.model.trajectory import Trajectory
 from showhand.planning.anchors import bearing
 from showhand.skills.episodes import Episode, episodes_of
-from showhand.skills.motions import Fit, most_typical, phases_of, work_in
+from showhand.skills.motions import Fit, motion_of, work_in
 from showhand.skills.operators import Lifted, learn_operator, lift, name_for
 
 Segment = Callable[[Trajectory], Sequence[float]]
@@ -21,7 +21,7 @@ Segment = Callable[[Trajectory], Sequence[float]]
 def learn(
     demonstrations: Sequence[Demonstration],
     segment: Segment = segmentation.segment,
-    fit: Fit = dmp.fit,
+    fit: Fit = dmp.fit_several,
     progress: Callable[[str], object] = len,
 ) -> list[Skill]:
     """A skill for each kind of change that the demonstrations make, in the order first shown."""
@@ -54,7 +54,7 @@ def _episodes(demonstration: Demonstration, cuts: Sequence[float]) -> list[Episo
 def _skill(repeats: Sequence[Lifted], fit: Fit) -> Skill:
     works = work_in([lifted.episode for lifted in repeats])
     operator, anchor = learn_operator(repeats, all(work.arrived_level for work in works))
-    typical = most_typical(works)
+    typical, phases = motion_of(works, fit)
     return Skill(
         name=name_for(operator.effects),
         tool=typical.episode.before.scene.tool.kind,
@@ -63,6 +63,6 @@ def _skill(repeats: Sequence[Lifted], fit: Fit) -> Skill:
         key_in_anchor=typical.key_in_anchor,
         heading=typical.key_in_world.yaw,
         bearing=bearing(typical.key_in_world.position),
-        phases=phases_of(typical, fit),
+        phases=phases,
         sources=tuple(work.episode.source for work in works),
     )

@@ -1,28 +1,38 @@
 """The part of an episode that is work on an object and not travel, in that object's frame."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
 
 from showhand.model import quaternions
 from showhand.model.arrays import Array, resample
+from showhand.model.obstacle import MAX_OBSTACLES, Obstacle
 from showhand.model.pose import Pose
-from showhand.model.primitive import Primitive
-from showhand.model.scene import TABLE
+from showhand.model.primitive import MAX_EXAMPLES, Example, Primitive
+from showhand.model.scene import TABLE, Shape
 from showhand.model.skill import Grip, Phase
 from showhand.planning.anchors import anchor_point, equivalent_yaws
 from showhand.planning.tool_paths import distance_from
 from showhand.predicates import geometry
 from showhand.skills.episodes import Episode
 
-Fit = Callable[[Array, Array, Array, int], Primitive]
 _RADII = np.arange(0.25, 0.105, -0.01)
 """How far from its key a skill's own motion may reach."""
 _AGREE_WITHIN = 0.02
 _DAWDLE = 0.04
 """Metres a second. Whatever was shown slower than this, pauses included, is replayed at it."""
 _MEANT_CENTRE, _MEANT_SQUARE = 0.008, np.radians(8)
+_SAME_WAY = 0.05
+"""Metres. Repeats that stay nearer to each other than this leave little room between them, beside the tool."""
+
+
+class Fit(Protocol):
+    def __call__(
+        self, examples: Sequence[Example], n_weights: int, *, within: float, obstacles: Sequence[Obstacle]
+    ) -> Primitive: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,20 +86,51 @@ def most_typical(works: Sequence[Work]) -> Work:
     return works[int(np.argmin([np.linalg.norm(np.array(shapes) - shape, axis=2).sum() for shape in shapes]))]
 
 
-def phases_of(work: Work, fit: Fit) -> tuple[Phase, ...]:
-    """One primitive, or one up to the gripper's action and one after it."""
-    episode = work.episode
-    spans = [(work.first, work.last, Grip.KEEP)]
-    if episode.grip is not Grip.KEEP:
-        spans = [(work.first, episode.key, episode.grip), (episode.key, work.last, Grip.KEEP)]
-    phases = []
-    for first, last, then in spans:
+def motion_of(works: Sequence[Work], fit: Fit) -> tuple[Work, tuple[Phase, ...]]:
+    """The repeat whose key frame the skill takes, and the mean motion in it of all that go the same way.
+
+    There is one primitive, or one up to the gripper's action and one after it.
+    """
+    works = works[-MAX_EXAMPLES:]
+    while True:
+        typical = most_typical(works)
+        grip, obstacles = typical.episode.grip, _obstacles(works, typical)
+        phases = []
+        for then, *examples in zip((grip, Grip.KEEP), *(_examples(work, typical) for work in works), strict=False):
+            n_weights = int(np.clip(8 * np.mean([each.times[-1] for each in examples]), 12, 60))
+            phases.append(Phase(fit(examples, n_weights, within=_SAME_WAY, obstacles=obstacles), then))
+        # The phases only meet if they are means of the same repeats.
+        fewest = min((phase.primitive.averaged for phase in phases), key=len)
+        if len(fewest) == len(works):
+            return typical, tuple(phases)
+        works = [works[k] for k in fewest]
+
+
+def _world_in_key(work: Work, typical: Work) -> Pose:
+    """Grasps are laid over each other where the fingers act, and other work where its object is."""
+    if work.episode.grip is not Grip.KEEP:
+        return work.key_in_world.inverse()
+    return typical.key_in_anchor.inverse() @ work.key_in_anchor @ work.key_in_world.inverse()
+
+
+def _examples(work: Work, typical: Work) -> list[Example]:
+    episode, examples = work.episode, []
+    for first, last in pairwise([work.first, *[episode.key] * (episode.grip is not Grip.KEEP), work.last]):
         rows = np.arange(first, last + 1) if last > first else np.array([first, first])
-        path = work.key_in_world.inverse() @ episode.trajectory.tool_in_world[rows]
-        times = _brisk(episode.trajectory.times[rows], path)
-        n_weights = int(np.clip(8 * times[-1], 12, 60))
-        phases.append(Phase(fit(times, path.position, path.quat_xyzw, n_weights), then))
-    return tuple(phases)
+        path = _world_in_key(work, typical) @ episode.trajectory.tool_in_world[rows]
+        examples.append(Example(_brisk(episode.trajectory.times[rows], path), path.position, path.quat_xyzw))
+    return examples
+
+
+def _obstacles(works: Sequence[Work], typical: Work) -> list[Obstacle]:
+    """What stood nearest to the key, in any repeat."""
+    found = []
+    for work in works:
+        world, world_in_key = work.episode.at_key, _world_in_key(work, typical)
+        for thing in world.scene.objects:
+            if thing.shape is not Shape.SPOT and thing.name not in (work.episode.anchor, work.episode.before.held):
+                found.append(Obstacle.around(thing.at(world_in_key @ thing.pose_in_world)))
+    return sorted(found, key=lambda each: float(np.linalg.norm(each.pose_in_world.position)))[:MAX_OBSTACLES]
 
 
 def _brisk(times: Array, path: Pose) -> Array:

@@ -30,7 +30,7 @@ class SkillsServicer:
     def _learn(self, request: pb.LearnRequest, progress: Progress) -> list[Skill]:
         streams = map(self._store.stream, request.demonstration_ids)
         shown = [each.whole() for each in {(each.head.id, each.head.version): each for each in streams}.values()]
-        skills = learn(shown, partial(self._segmentation.segment, seed=request.seed), self._dmp.fit, progress)
+        skills = learn(shown, partial(self._segmentation.segment, seed=request.seed), self._dmp.fit_several, progress)
         progress(f"learned {', '.join(skill.name for skill in skills)}")
         stored = [skill for each in shown for skill in self._store.skills(learned_from=each.id)]
         return self._store.save_skills(
