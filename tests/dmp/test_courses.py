@@ -137,6 +137,14 @@ def test_clutter_is_passed_on_the_way_through_a_via_point(seed):
     assert_allclose(points[[0, 2000, -1]], [[0, 0, 0], via.position, [1, 0, 0]], atol=1e-8)
 
 
+def test_a_motion_may_slide_on_a_table_and_end_against_a_box():
+    table, box = Obstacle(Pose.upright([0, 0, -0.5]), [9, 9, 1]), Obstacle(Pose.upright([1.1, 0, 0]), [0.2, 1, 1])
+    obstacles = [table, box, Obstacle(Pose.upright([0.5, 0, 0]), [0.1, 0.1, 1], is_cylinder=True)]
+    points = reaching().rollout(FINE, obstacles=obstacles).positions
+    assert min(room_from(each, points) for each in obstacles) > -1e-5
+    assert (np.abs(points[:, 1:]).max(axis=0) < [0.052, 1e-3]).all()
+
+
 def test_an_obstacle_off_the_path_changes_nothing():
     motion = reaching().rollout(TIMES, obstacles=[Obstacle.ball([0.5, 0.11, 0], 0.1)])
     assert_allclose(motion.positions, reaching().rollout(TIMES).positions, atol=1e-12)
@@ -172,12 +180,15 @@ def test_a_motion_is_slowed_just_enough_for_each_limit(seed, order, name):
 
 
 def test_slowing_keeps_the_velocities_that_were_asked_for():
-    limits = Limits(0.3, 0.2, angular_speed=0.2)
+    limits = Limits(0.3, 0.2)
     motion = reaching().rollout(FINE, limits=limits, start_velocity=[0, 0.25, 0], final_velocity=[0.2, 0, 0])
     assert_allclose(motion.velocities[[0, -1]], [[0, 0.25, 0], [0.2, 0, 0]], atol=1e-9)
-    assert np.abs(motion.velocities).max() <= 0.3
-    assert np.abs(np.gradient(motion.velocities, motion.times, axis=0)).max() <= 0.2
-    assert 0.15 < np.abs(motion.angular_velocities).max() <= 0.2
+    accelerations = np.gradient(motion.velocities, motion.times, axis=0)
+    assert 0.97 < np.abs([motion.velocities / 0.3, accelerations / 0.2]).max() <= 1
+
+
+def test_turning_has_a_limit_of_its_own():
+    assert 0.199 < reaching().rollout(TIMES, limits=Limits(angular_speed=0.2)).angular_velocities.max() <= 0.2
 
 
 def test_a_motion_within_its_limits_is_not_hastened():

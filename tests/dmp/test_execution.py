@@ -72,7 +72,7 @@ def test_a_goal_on_a_conveyor_is_met_and_kept_up_with(told_always):
 
     runs = executed(reaching().begin(), 150, 0.02, sighting)[100:]
     runs += executed(runs[-1], 50, 0.02, at(3, goal_quat_xyzw=quaternions.IDENTITY))
-    assert_allclose(column(runs, "position"), [1, 0, 0] + np.outer(column(runs, "time"), belt), atol=1e-4)
+    assert_allclose(column(runs, "position"), np.outer(column(runs, "time"), belt) + np.eye(3)[0], atol=1e-4)
     assert_allclose(runs[0].velocity, belt, atol=1e-3)
 
 
@@ -89,13 +89,14 @@ def test_the_goal_follows_an_object_that_turns_on_and_on(course):
 def test_a_moved_goal_keeps_to_the_limits_obstacles_and_via_points():
     ball, via, limits = Obstacle.ball([0.75, 0.1, 0], 0.06), Via([0.5, 0, 0.05], 0.5), Limits(0.5, 0.6)
     run = reaching().begin(obstacles=[ball], via=[via], limits=limits)
-    runs = executed(run, 2000, 0.005, at(1.2, goal=[1.3, 0.3, 0]))
+    runs = executed(run, 2000, 0.01, at(1.2, goal=[1.3, 0.3, 0]))
     points = column(runs, "position")
     assert_allclose(points[-1], [1.3, 0.3, 0], atol=1e-4)
     assert np.linalg.norm(points - via.position, axis=1).min() < 0.5 * 0.005
+    assert points[:, 0].max() < 1.34
     assert np.linalg.norm(points - [0.75, 0.1, 0], axis=1).min() >= 0.06
-    assert np.abs(np.diff(points, axis=0)).max() <= 0.5 * 0.005
-    assert np.abs(np.diff(points, 2, axis=0)).max() <= 0.6 * 0.005**2
+    assert np.abs(np.diff(points, axis=0)).max() <= 0.5 * 0.01
+    assert np.abs(np.diff(points, 2, axis=0)).max() <= 0.6 * 0.01**2
 
 
 @pytest.mark.parametrize(
@@ -110,6 +111,12 @@ def test_a_goal_that_cannot_be_reached_is_refused_and_the_old_one_stands(course,
     with pytest.raises(NoPlan, match=message):
         step(run, 0.01, goal=[1, 1, 0])
     assert_allclose(step(run, 1).position, [1, 0, 0], atol=1e-9)
+
+
+def test_a_goal_that_moves_on_is_not_followed_past_a_limit():
+    run = step(reaching().begin(limits=Limits(upper=2)), 9, goal=[1, 0, 0], goal_velocity=[0.1, 0, 0])
+    with pytest.raises(NoPlan, match="cannot go on: dimension 0 would pass its upper limit"):
+        step(run, 2)
 
 
 def test_a_turned_tool_comes_back():

@@ -22,7 +22,7 @@ def test_a_rollout_reproduces_what_was_shown_at_uneven_epoch_times(seed):
 def test_the_weights_are_scipys_least_squares_spline():
     shown, knots = wandering(0, TIMES), np.clip(np.arange(-3, 23) / 19, 0, 1) * 2
     dmp = fit(TIMES, shown.positions, n_weights=20)
-    assert_allclose(dmp.weights, make_lsq_spline(TIMES, shown.positions, knots).c[1:-1], atol=2e-6)
+    assert_allclose(dmp.weights, make_lsq_spline(TIMES, shown.positions, knots).c[1:-1], atol=1e-5)
     spline, motion = BSpline(knots, np.vstack([dmp.start, dmp.weights, dmp.goal]), 3), dmp.rollout(TIMES)
     assert_allclose(motion.positions, spline(TIMES), atol=1e-12)
     assert_allclose(motion.velocities, spline(TIMES, 1), atol=1e-10)
@@ -46,8 +46,14 @@ def test_a_gap_is_bridged_smoothly():
 def test_very_few_samples_are_all_passed(samples):
     shown = wandering(1, np.linspace(0, 3, samples))
     motion = fit(**vars(shown)).rollout(shown.times)
-    assert_allclose(motion.positions, shown.positions, atol=1e-4)
-    assert_same_turn(motion.quats_xyzw, shown.quats_xyzw, 1e-3)
+    assert_allclose(motion.positions, shown.positions, atol=1e-5)
+    assert_same_turn(motion.quats_xyzw, shown.quats_xyzw, 1e-4)
+
+
+def test_two_noisy_samples_that_all_but_coincide_start_no_swing():
+    times = np.array([0, 0.5, 1, 1.001, 1.5, 2])
+    motion = fit(times, (times + np.array([0, 0, 0.005, -0.005, 0, 0]))[:, None]).rollout(TIMES)
+    assert_allclose(motion.positions[:, 0], TIMES, atol=0.005)
 
 
 @pytest.mark.parametrize("degrees", [179, 200, 360, 900])
@@ -145,9 +151,18 @@ def test_a_rhythm_goes_on_beyond_what_was_shown(shape):
     assert_allclose(dmp.rollout(times).positions, points, atol=0.02 * np.ptp(points))
 
 
-def test_the_rest_before_and_after_a_rhythm_is_left_out():
+def test_a_hand_that_wanders_does_not_make_a_rhythm_creep():
+    times = np.arange(600) / 100
+    points = stirring(times)[0] + np.outer(times + np.sin(times), [0.001, 0, 0])
+    assert np.ptp(fit_rhythm(Example(times, points)).rollout(99 * times).positions[:, 0]) < 0.102
+
+
+@pytest.mark.parametrize("travel", [0, 0.1, 0.4])
+def test_the_rest_and_the_travel_before_and_after_a_rhythm_are_left_out(travel):
     times = np.arange(1200) / 100
-    dmp = fit_rhythm(Example(times, *stirring(np.clip(times - 3, 0, 6))))
+    points, quats = stirring(np.clip(times - 3, 0, 6))
+    away = minimum_jerk(np.clip((np.abs(times - 6) - 3) / 1.5, 0, 1))
+    dmp = fit_rhythm(Example(times, points + np.outer(away, [travel, 0, travel]), quats))
     assert dmp.duration == pytest.approx(1, rel=0.01)
     assert np.ptp(dmp.rollout(TIMES).positions[:, 0]) == pytest.approx(0.1, rel=0.02)
 

@@ -82,9 +82,9 @@ def test_a_bad_example_is_refused_alike_in_process_and_over_grpc(lab, arguments,
         ({"goal": [1, 2]}, "goal: expected 7 numbers, got 2"),
         ({"goal_quat_xyzw": [0, 0, 0, 1]}, "fitted without orientations"),
         ({"duration": 0}, "duration: expected a number"),
-        ({"limits": Limits([1, 2])}, "velocity limit: expected 7 numbers"),
+        ({"limits": Limits([1, 2])}, "Limits.velocity: expected 7 numbers"),
         ({"frame": FRAME}, "a frame needs 3 dimensions"),
-        ({"obstacles": [Obstacle.ball([0, 0, 0], 1)]}, "obstacles 2 or 3"),
+        ({"obstacles": [Obstacle.ball([0, 0, 0], 1)]}, "obstacles need 2 or 3"),
         ({"via": [Via(np.zeros(7))] * 21}, "via: expected a list of at most 20"),
         ({"period": 2}, "not rhythmic takes no period"),
     ],
@@ -109,4 +109,4 @@ def test_too_much_is_refused_before_any_work(lab):
 
 def test_a_primitive_without_weights_is_never_run(lab):
     with pytest.raises(InvalidInput, match="learn it again"):
-        lab.dmp.rollout(replace(reaching(), weights=np.empty(0)), TIMES)
+        lab.dmp.rollout(replace(reaching(), weights=np.empty((0, 7))), TIMES)

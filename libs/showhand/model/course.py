@@ -8,12 +8,13 @@ from showhand.model.arrays import Array, checked_quats
 from showhand.model.errors import InvalidInput
 from showhand.model.obstacle import MAX_OBSTACLES, Obstacle
 from showhand.model.pose import Pose
-from showhand.model.primitive import Primitive, checked_coordinates, checked_positive
+from showhand.model.primitive import Primitive, checked_coordinates, checked_frame, checked_positive
 
 MAX_VIA_POINTS = 20
 _LINEAR = ("start", "goal", "start_velocity", "final_velocity")
 _ANGULAR = ("start_angular_velocity", "final_angular_velocity")
 _QUATS = ("start_quat_xyzw", "goal_quat_xyzw")
+_NOT_FOR_RHYTHMS = ("goal_quat_xyzw", "final_velocity", "final_angular_velocity", "via", "obstacles")
 _RATES = ("velocity", "acceleration", "jerk", "angular_speed")
 
 
@@ -93,32 +94,16 @@ class Course:
             if not isinstance(items, list | tuple) or len(items) > most or not all(isinstance(x, kind) for x in items):
                 raise InvalidInput(f"{name}: expected a list of at most {most}, each of type {kind.__name__}")
             vars(self)[name] = tuple(items)
-        if not isinstance(self.frame, Pose | None) or not isinstance(self.limits, Limits | None):
-            raise InvalidInput("expected a Pose as the frame, and Limits as the limits")
-        if self.frame is not None:
-            vars(self)["frame"] = self.frame.checked("frame")
+        if not isinstance(self.limits, Limits | None):
+            raise InvalidInput("limits: expected Limits")
 
     def require_suits(self, primitive: Primitive) -> None:
-        dimensions = len(primitive.start)
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        sizes = [
-            (name, len(given[name]), 3 if name in _ANGULAR else dimensions)
-            for name in given.keys() & {*_LINEAR, *_ANGULAR}
-        ]
-        sizes += [("a via point", len(via.position), dimensions) for via in self.via]
-        if self.limits:
-            sizes += [(f"{n} limit", len(v), dimensions) for n, v in vars(self.limits).items() if np.size(v) > 1]
-        for name, size, expected in sizes:
-            if size != expected:
-                raise InvalidInput(f"{name}: expected {expected} numbers, got {size}")
-        turning = given.keys() & {*_ANGULAR, *_QUATS} or any(via.quat_xyzw is not None for via in self.via)
-        if not primitive.turns and (turning or (self.limits and self.limits.angular_speed)):
-            raise InvalidInput("this primitive was fitted without orientations, so it takes none")
-        if (self.frame and dimensions != 3) or (self.obstacles and dimensions not in (2, 3)):
-            raise InvalidInput(f"a frame needs 3 dimensions and obstacles 2 or 3, but this primitive has {dimensions}")
-        ends = ("goal_quat_xyzw", "final_velocity", "final_angular_velocity", "via", "obstacles")
-        for name in ends if primitive.rhythmic else ("period", "amplitude"):
-            if np.size(given.get(name, ())):
+        for part in (self, *self.via, *filter(None, [self.limits])):
+            _require_suits(part, primitive)
+        if self.obstacles and len(primitive.start) not in (2, 3):
+            raise InvalidInput(f"obstacles need 2 or 3 dimensions, but this primitive has {len(primitive.start)}")
+        for name in _NOT_FOR_RHYTHMS if primitive.rhythmic else ("period", "amplitude"):
+            if getattr(self, name) is not None and np.size(getattr(self, name)):
                 raise InvalidInput(f"a primitive that is {'not ' * (not primitive.rhythmic)}rhythmic takes no {name}")
 
 
@@ -146,10 +131,34 @@ class Change:
 
     def __post_init__(self) -> None:
         _take_arrays(self, ("goal", "goal_velocity", "position", "velocity"), ("goal_quat_xyzw", "quat_xyzw"))
+        if self.goal_velocity is not None and self.goal is None and self.frame is None:
+            raise InvalidInput("goal_velocity: expected a goal or a frame with it")
+
+    def require_suits(self, primitive: Primitive) -> None:
+        _require_suits(self, primitive)
+        if primitive.rhythmic and self.goal_quat_xyzw is not None:
+            raise InvalidInput("a primitive that is rhythmic takes no goal_quat_xyzw")
+
+
+def _require_suits(part: object, primitive: Primitive) -> None:
+    dimensions = len(primitive.start)
+    for name, value in vars(part).items():
+        if value is None:
+            continue
+        turning = "quat" in name or "angular" in name
+        if turning and not primitive.turns:
+            raise InvalidInput(f"this primitive was fitted without orientations, so it takes no {name}")
+        if name == "frame" and dimensions != 3:
+            raise InvalidInput(f"a frame needs 3 dimensions, but this primitive has {dimensions}")
+        size = 4 if "quat" in name else 3 if turning else dimensions
+        if isinstance(value, np.ndarray) and len(value) not in (size, 1 if isinstance(part, Limits) else size):
+            raise InvalidInput(f"{type(part).__name__}.{name}: expected {size} numbers, got {len(value)}")
 
 
 def _take_arrays(value: object, vectors: tuple[str, ...], quats: tuple[str, ...]) -> None:
     """Replaces these fields by checked copies, as a caller may go on to write to its own arrays."""
     fields = vars(value)
+    if (frame := fields.get("frame")) is not None:
+        fields["frame"] = checked_frame(frame)
     for names, check, size in ((vectors, checked_coordinates, None), (quats, checked_quats, 4)):
         fields |= {name: check(name, fields[name], (size,)).copy() for name in names if fields[name] is not None}

@@ -33,7 +33,7 @@ class Example:
             vars(self)["quats_xyzw"] = checked_quats("quats_xyzw", self.quats_xyzw, (len(times), 4))
         if self.frame is not None:
             checked("positions in a frame", positions, (None, 3))
-            vars(self)["frame"] = self.frame.checked("frame")
+            vars(self)["frame"] = checked_frame(self.frame)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +82,12 @@ def checked_positive(name: str, value: float) -> float:
     if not isinstance(value, int | float | np.number) or not 1 / _LARGEST <= value <= _LARGEST:
         raise InvalidInput(f"{name}: expected a number from {1 / _LARGEST:g} to {_LARGEST:g}, got {value}")
     return float(value)
+
+
+def checked_frame(frame: Pose) -> Pose:
+    if not isinstance(frame, Pose):
+        raise InvalidInput(f"frame: expected a Pose, got {type(frame).__name__}")
+    return Pose(checked_coordinates("frame", frame.position, (3,)).copy(), frame.checked("frame").quat_xyzw.copy())
 
 
 def checked_span(values: ArrayLike) -> Array:

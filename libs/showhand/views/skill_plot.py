@@ -29,10 +29,10 @@ def plot_skill(skill: Skill, roll_out: Callable[[Primitive, Array], Rollout], pa
     degrees = np.degrees(quaternions.to_rotvec(quaternions.multiply(quats, quaternions.inverse(quats[0]))))
     bands = 2 * np.sqrt(np.vstack([np.zeros((len(x.times), 6)) if x.variances is None else x.variances for x in parts]))
     used, shown = len(skill.phases[0].primitive.averaged), counted(len(skill.sources), "repeat")
-    basis = f"the mean of {used} of {shown}, with two standard deviations" if used > 1 else f"from one of {shown}"
+    basis = f"the mean of {used} of {shown}, with two standard deviations" if used > 1 else f"one of {shown}"
     with picture(path, (11, 6)) as figure:
         axes = figure.subplot_mosaic([["position", "side"], ["turn", "top"]], width_ratios=[2, 1])
-        figure.suptitle(f"{signature(skill)}: {basis if len(skill.sources) > 1 else 'shown once'}")
+        figure.suptitle(f"{signature(skill)}: {'shown once' if len(skill.sources) == 1 else basis}")
         _draw_bands(axes["position"], times, centimetres, 100 * bands[:, :3], "Position (cm)")
         _draw_bands(axes["turn"], times, degrees, np.degrees(bands[:, 3:]), "Turn from the start (degrees)")
         for phase, end in zip(skill.phases, ends, strict=True):

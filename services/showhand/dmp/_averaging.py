@@ -17,9 +17,9 @@ from showhand.model.primitive import MAX_EXAMPLES, Example, Primitive, checked_c
 
 _KNOTS, _FINER, _STEEPEST = 60, 8, 4
 """A warp has this many knots, each chosen among `_FINER` places to a knot, with a slope of at most `_STEEPEST`."""
-_STIFFNESS = 0.02
+_STIFFNESS = 0.01
 """A knot at twice the slope costs as much as a miss of this share of the path's length."""
-_TIME_SHARE = 0.1
+_TIME_SHARE = 0.05
 """Of an example's progress. The rest is distance, so pauses hardly count."""
 _VARIANCE_ROWS = 101
 

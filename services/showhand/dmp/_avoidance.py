@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from showhand.dmp._bending import ENDS, freedom
-from showhand.dmp._clearance import first_clear, gaps, shapes_of, touches
+from showhand.dmp._clearance import first_clear, gaps, parting_planes, shapes_of, touches
 from showhand.dmp._splines import bases, evaluate, stations
 from showhand.model.arrays import Array, Mask, minimum_jerk
 from showhand.model.errors import NoPlan
@@ -13,7 +13,7 @@ from showhand.model.obstacle import Obstacle
 
 _SKIN = 5e-4
 """Of the motion's size. It is kept from obstacles, as the spline bulges beyond the segments that are tested."""
-_SIDES = 16
+_SIDES = np.pi / 8 * np.array(sorted(range(-7, 9), key=abs))
 _SHIFTS = 1e-3 * 1.25 ** np.arange(36)
 """Of the motion's size. The longest is two and a half times it."""
 _SHOULDERS = (0.3, 0.1, 0.03)
@@ -25,7 +25,7 @@ def detour(points: Array, via_phases: Sequence[float], obstacles: Sequence[Obsta
     phases, shapes, pinned = np.linspace(0, 1, 6 * len(points)), shapes_of(obstacles), [0, *via_phases, 1]
     path = evaluate(points, phases)
     size = float(np.linalg.norm(np.ptp(path, axis=0)))
-    room = np.vstack([gaps(np.array([point, point]), shapes)[0] for point in evaluate(points, pinned)])
+    room = np.vstack([gaps(np.array([point, point]), shapes) for point in evaluate(points, pinned)])
     if room.min() < 0:
         which, obstacle = np.argwhere(room < 0)[0]
         name = ["the start", *(f"via point {k}" for k in range(len(via_phases))), "the goal"][which]
@@ -37,7 +37,7 @@ def detour(points: Array, via_phases: Sequence[float], obstacles: Sequence[Obsta
     free = freedom(len(points), [*ENDS, *((phase, 0) for phase in via_phases)])
     change = np.zeros_like(points) if first_try is None or first_try.shape != points.shape else first_try.copy()
     for _ in range(_SWERVES):
-        hit = gaps(evaluate(points + change, phases), shapes)[0].min(axis=1) < 0
+        hit = gaps(evaluate(points + change, phases), shapes).min(axis=1) < 0
         if not hit.any():
             return _tightened(points, change, phases, shapes, skin, free)
         if (swerve := _swerve(points + change, phases, hit, shapes, pinned, size)) is None:
@@ -76,31 +76,17 @@ def _sides(travel: Array) -> Array:
     across = np.linalg.svd(travel[None])[2][1:]
     if len(across) == 1:
         return np.vstack([across, -across])
-    angles = (
-        np.arctan2(across[1, 2], across[0, 2])
-        + np.array(sorted(range(1 - _SIDES // 2, 1 + _SIDES // 2), key=abs)) * 2 * np.pi / _SIDES
-    )
+    angles = np.arctan2(across[1, 2], across[0, 2]) + _SIDES
     return np.asarray(np.column_stack([np.cos(angles), np.sin(angles)]) @ across)
 
 
 def _tightened(points: Array, change: Array, phases: Array, shapes: Array, skin: Array, free: Array) -> Array:
     """The least bend that keeps each segment beyond the plane that now parts it from each shape; again and again."""
     sampled = bases(len(points), phases)
-    effects = sampled @ free
+    path, effects = sampled @ points, sampled @ free
     for _ in range(_TIGHTENINGS):
-        moved = sampled @ change
-        room, outward = gaps(sampled @ points + moved, shapes)
-        path = sampled @ points + moved
-        heights = np.stack([np.einsum("id,isd->is", ends, outward) for ends in (path[:-1], path[1:])])
-        # Where `gaps` measured from a segment's middle, its ends may be nearer, but by less than the room.
-        spare = (
-            room
-            + heights
-            - heights.min(axis=0)
-            - np.where(room > np.ptp(heights, axis=0), np.ptp(heights, axis=0) / 2, 0)
-        )
-        needs = np.stack([np.einsum("id,isd->is", ends, outward) for ends in (moved[:-1], moved[1:])]) - spare
-        if (amounts := _least(effects, outward, needs + skin, skin)) is None:
+        normals, heights = parting_planes(path + sampled @ change, shapes)
+        if (amounts := _least(effects, normals, heights + skin - _along(normals, path), skin)) is None:
             break
         tighter = free @ amounts
         if touches(sampled @ (points + tighter), shapes):
@@ -111,6 +97,11 @@ def _tightened(points: Array, change: Array, phases: Array, shapes: Array, skin:
     return change
 
 
+def _along(normals: Array, path: Array) -> Array:
+    """(2, segment, shape): how far each end of each segment lies along its normal."""
+    return np.stack([np.einsum("id,isd->is", ends, normals) for ends in (path[:-1], path[1:])])
+
+
 def _least(effects: Array, outward: Array, needs: Array, slack: Array) -> Array | None:
     """The smallest x by which both ends of each segment move outward as they need, taking in the worst misses only."""
     from scipy.optimize import nnls  # slow to import, and few motions meet an obstacle
@@ -118,8 +109,7 @@ def _least(effects: Array, outward: Array, needs: Array, slack: Array) -> Array 
     amounts, rows = np.zeros((effects.shape[1], outward.shape[2])), []
     scale = np.abs(needs).max()
     for _ in range(_CUTS):
-        moved = effects @ amounts
-        misses = needs - slack / 2 - [np.einsum("id,isd->is", ends, outward) for ends in (moved[:-1], moved[1:])]
+        misses = needs - slack / 2 - _along(outward, effects @ amounts)
         worst = [np.unravel_index(misses[..., k].argmax(), misses.shape[:2]) for k in range(misses.shape[2])]
         if not (missed := [(end, i, k) for k, (end, i) in enumerate(worst) if misses[end, i, k] > 0]):
             return amounts

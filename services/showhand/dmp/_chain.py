@@ -26,8 +26,8 @@ _HANDED_ON = {
 
 def chain(legs: Sequence[Leg], interval: float = 0.01) -> Rollout:
     """The legs in turn, with no jump in velocity. It is sampled from 0, every `interval` seconds, and at its end."""
-    if not 1 <= len(legs) <= MAX_LEGS:
-        raise InvalidInput(f"legs: expected 1 to {MAX_LEGS}, got {len(legs)}")
+    if not 1 <= len(legs) <= MAX_LEGS or not all(isinstance(leg, Leg) for leg in legs):
+        raise InvalidInput(f"legs: expected 1 to {MAX_LEGS}, each a Leg, got {len(legs)}")
     if len({(len(leg.primitive.start), leg.primitive.turns) for leg in legs}) > 1:
         raise InvalidInput("legs: expected the same dimensions in all, and an orientation in all or none")
     interval, curves, ends, last = checked_positive("interval", interval), [], [0.0], None

@@ -12,25 +12,39 @@ from showhand.model.compiled import compiled
 from showhand.model.obstacle import Obstacle
 
 _SOLID = 1e-9
-"""Distances stop at zero inside a shape, so every shape is grown by this much."""
+"""Distances stop at zero inside a shape, so every shape has at least this clearance."""
 
 
-def shapes_of(obstacles: Sequence[Obstacle]) -> Array:
-    """(obstacle, 6, 3): its three axes, its centre, its half sizes, and then whether it is round and its clearance."""
+def shapes_of(obstacles: Sequence[Obstacle], give: float = 0.0) -> Array:
+    """(obstacle, 6, 3): its three axes, its centre, its half sizes, and then whether it is round and its clearance.
+
+    A path may lie on a surface, or `give` under it.
+    """
     axes = quaternions.to_matrix(np.array([each.pose_in_world.quat_xyzw for each in obstacles])).mT
-    rest = [[x.pose_in_world.position, x.size / 2, [x.is_cylinder, max(x.clearance, _SOLID), 0]] for x in obstacles]
-    return dense(np.concatenate([axes, rest], axis=1))
+    rest = []
+    for each in obstacles:
+        clearance = max(each.clearance - give - _SOLID, _SOLID, each.clearance / 2)
+        half = np.maximum(each.size / 2 - (clearance - each.clearance + give + _SOLID), each.size / 4)
+        rest.append([each.pose_in_world.position, half, [each.is_cylinder, clearance, 0]])
+    return dense(np.concatenate([axes, np.array(rest)], axis=1))
 
 
 def in_space(points: Array) -> Array:
     return dense(points if points.shape[-1] == 3 else np.insert(points, 2, 0, axis=-1))
 
 
-def gaps(path: Array, shapes: Array) -> tuple[Array, Array]:
-    """For each segment and shape: the room beyond its clearance, which is negative within it, and the way out."""
-    room, outward = np.empty((len(path) - 1, len(shapes))), np.empty((len(path) - 1, len(shapes), 3))
-    _measure(in_space(path), shapes, room, outward)
-    return room, np.einsum("isa,sab->isb", outward, shapes[:, :3], optimize=True)[..., : path.shape[1]]
+def gaps(path: Array, shapes: Array) -> Array:
+    """For each segment and shape, the room beyond its clearance. It is negative within it."""
+    return _measured(path, shapes)[0]
+
+
+def parting_planes(path: Array, shapes: Array) -> tuple[Array, Array]:
+    """For each clear segment and shape, a normal and a height. Whatever is higher along that normal is clear too."""
+    local, half = _measured(path, shapes)[1], shapes[:, 4]
+    round_ = np.hypot(local[..., 0], local[..., 1]) * half[:, 0] + np.abs(local[..., 2]) * half[:, 2]
+    reach = np.where(shapes[:, 5, 0], round_, (np.abs(local) * half).sum(axis=2)) + shapes[:, 5, 1]
+    normals = np.einsum("isa,sab->isb", local, shapes[:, :3])
+    return normals[..., : path.shape[1]], (normals * shapes[:, 3]).sum(axis=2) + reach
 
 
 def touches(path: Array, shapes: Array) -> bool:
@@ -41,6 +55,12 @@ def touches(path: Array, shapes: Array) -> bool:
 def first_clear(path: Array, shares: Array, shifts: Array, shapes: Array) -> int:
     """The first of the shifts that frees the path, of which each point takes its share; or -1."""
     return _first_clear(in_space(path), dense(shares), in_space(shifts), shapes)
+
+
+def _measured(path: Array, shapes: Array) -> tuple[Array, Array]:
+    room, outward = np.empty((len(path) - 1, len(shapes))), np.empty((len(path) - 1, len(shapes), 3))
+    _measure(in_space(path), shapes, room, outward)
+    return room, outward
 
 
 _Point = tuple[float, float, float]

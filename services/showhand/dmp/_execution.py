@@ -2,25 +2,31 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from showhand.dmp._limits import excess, planned, probes, trespass
 from showhand.dmp._placing import goal_of, moved, place, through, with_phases
-from showhand.dmp._sampling import columns_at, joined, natural_rate, sample, spring, state_at
+from showhand.dmp._sampling import SETTLED, columns_at, joined, natural_rate, sample, spring, state_at
 from showhand.model import quaternions
-from showhand.model.arrays import Array, checked
+from showhand.model.arrays import Array
 from showhand.model.course import Change, Course
-from showhand.model.errors import InvalidInput, NoPlan
+from showhand.model.errors import NoPlan
+from showhand.model.pose import Pose
 from showhand.model.primitive import Primitive, checked_positive
 from showhand.model.rollout import Curve, Execution
 
 _ARRIVED = 1e-4
 """Metres or radians."""
 _STRETCHES, _HASTES = (1, 1.1, 1.3, 1.7, 2.5, 4, 8), (1, 1 / 2, 1 / 4, 1 / 8, 1 / 20, 2, 4)
-"""Tried in turn on the duration and on the spring's rate, until a change keeps to the limits and obstacles."""
+"""Tried on the duration and on the spring's rate, soonest arrival first, until a change can be met."""
+_SWING = 0.03
+"""Of the motion's size: how much wider than the spring's own answer a gentler one may swing."""
 _VIA_NOTICE = 0.03
+"""Of the phase. A via point that is nearer than this when something changes is no longer aimed at."""
 
 
 def shown_duration(primitive: Primitive, course: Course) -> float:
@@ -32,6 +38,7 @@ def begin(primitive: Primitive, course: Course) -> Execution:
     course.require_suits(primitive)
     course, duration = with_phases(primitive, course), shown_duration(primitive, course)
     curve = planned(primitive, course, duration, _until(primitive, course) / duration)
+    course = replace(course, duration=course.duration and course.duration * curve.duration / duration)
     first = _reached(primitive, course, curve, 0.0)
     if primitive.rhythmic:
         return first
@@ -48,6 +55,10 @@ def step(execution: Execution, seconds: float, **change: Any) -> Execution:
     later, course, curve = execution.time + checked_positive("seconds", seconds), execution.course, execution.curve
     if any(value is not None for value in change.values()):
         course, curve = _changed(execution, Change(**change))
+    # What goes on without end cannot all be checked ahead.
+    unchecked = (curve.rhythmic or curve.drift is not None) and (course.limits or course.obstacles)
+    if unchecked and (fault := trespass(curve, course, np.linspace(execution.time, later, 9))):
+        raise NoPlan(f"cannot go on: {fault}")
     return _reached(execution.primitive, course, curve, later)
 
 
@@ -67,40 +78,30 @@ def _reached(primitive: Primitive, course: Course, curve: Curve, time: float) ->
 
 def _changed(execution: Execution, change: Change) -> tuple[Course, Curve]:
     primitive, course, old, now = execution.primitive, execution.course, execution.curve, execution.time
-    for name in ("goal_velocity", "position", "velocity"):
-        if (given := getattr(change, name)) is not None:
-            checked(name, given, (old.dimensions,))
-    if change.quat_xyzw is not None and not old.turns:
-        raise InvalidInput("this primitive was fitted without orientations, so it takes none")
+    change.require_suits(primitive)
     drift = old.drift
-    if change.goal is not None or change.frame is not None or change.goal_velocity is not None:
-        if change.goal is None and change.frame is None:
-            raise InvalidInput("goal_velocity: expected a goal or a frame with it")
+    if change.goal is not None or change.frame is not None:
         drift = None if change.goal_velocity is None else np.pad(change.goal_velocity, (0, 7 * old.turns))
     elif drift is not None:
         course = replace(course, goal=goal_of(primitive, course) + drift[: old.dimensions] * (now - old.since))
     aims = {name: getattr(change, name) for name in ("goal", "goal_quat_xyzw", "frame")}
     if change.frame is not None:
-        course = _carried(course, change, primitive)
+        course = _carried(course, change.frame)
     course = replace(course, **{name: aim for name, aim in aims.items() if aim is not None})
-    course.require_suits(primitive)
-    state, fault = moved(state_at(old, now), change.position, change.velocity, change.quat_xyzw, None), ""
+    state, faults = moved(state_at(old, now), change.position, change.velocity, change.quat_xyzw, None), []
     for curve in _candidates(primitive, course, replace(old, drift=drift), now, state):
         if course.limits is None and not course.obstacles:
             return course, curve
         times = probes(curve, now, max(_until(primitive, course), now + curve.duration))
-        if course.limits and excess(curve, course.limits, times) > 1.0005:
-            fault = fault or "the motion would be too fast for its limits"
-        elif not (fault := trespass(curve, course, times)):
+        if fault := trespass(curve, course, times):
+            faults.append(fault)
+        elif course.limits is None or excess(curve, course.limits, times) <= 1.0005:
             return course, curve
-    raise NoPlan(f"cannot follow this change: {fault}")
+    raise NoPlan(f"cannot follow this change: {faults[0] if faults else 'it is too sudden for the limits'}")
 
 
-def _carried(course: Course, change: Change, primitive: Primitive) -> Course:
+def _carried(course: Course, frame: Pose) -> Course:
     """A goal that was given in the world moves with the frame, as the one that was shown does."""
-    frame = Course(frame=change.frame).frame
-    assert frame is not None
-    Course(frame=frame).require_suits(primitive)
     motion = frame if course.frame is None else frame @ course.frame.inverse()
     goal, quat = course.goal, course.goal_quat_xyzw
     return replace(
@@ -111,24 +112,37 @@ def _carried(course: Course, change: Change, primitive: Primitive) -> Course:
 
 
 def _candidates(primitive: Primitive, course: Course, old: Curve, now: float, state: Array) -> Iterator[Curve]:
-    """Curves that go on from this state and the old one's phase, the least slowed first."""
+    """Curves that go on from this state and from the old one's phase. The first is the spring's own answer."""
     phase, d = (now - old.begins) / old.duration, old.dimensions
     ahead = {via.phase: via for via in course.via if via.phase and via.phase > phase + _VIA_NOTICE}
-    for stretch in _STRETCHES if course.limits else (1,):
-        duration, aimed = old.duration * stretch, course
-        begins = now - phase * duration
-        if old.drift is not None:
-            meets = begins if old.rhythmic else begins + duration
-            aimed = replace(course, goal=goal_of(primitive, course) + old.drift[:d] * (meets - now))
-            if not old.rhythmic:
-                final = 0 if course.final_velocity is None else course.final_velocity
-                aimed = replace(aimed, final_velocity=final + old.drift[:d])
-        laid = replace(place(primitive, aimed, duration, old), begins=begins, drift=old.drift)
-        if old.turns and old.rhythmic and columns_at(laid, np.array([now]))[0, -7:-3] @ state[0, -7:-3] < 0:
-            laid.controls[:, -7:-3] *= -1
-        for haste in _HASTES:
-            curve = joined(laid, now, state, haste * natural_rate(laid))
-            if ahead:
-                reached = columns_at(curve, begins + duration * np.array(list(ahead)))
-                curve = replace(curve, controls=laid.controls + through(laid.controls, d, ahead, reached, phase))
-            yield curve
+    left, settling = 1 if old.rhythmic else 1 - phase, SETTLED / (natural_rate(old) * old.duration)
+    tries = product(_STRETCHES if course.limits else (1,), _HASTES, (False,) if old.rhythmic else (False, True))
+    relaid, widest = cache(partial(_relaid, primitive, course, old, now)), None
+    for stretch, haste, shifted in sorted(tries, key=lambda each: each[0] * max(left, settling / min(each[1], 1))):
+        curve = relaid(old.duration * stretch)
+        if shifted:  # the old way, moved as a whole, asks least of the limits
+            curve = replace(curve, controls=old.controls + curve.controls[-1] - old.controls[-1], detour=old.detour)
+        curve = joined(curve, now, state, haste * natural_rate(curve))
+        # A slack spring lets a small difference of velocity carry the arm far off.
+        assert curve.offset is not None
+        swing = np.abs(spring(curve.offset, curve.rate, np.arange(5) / curve.rate))
+        widest = swing.max(axis=0) + _SWING * np.ptp(old.controls[:, :d], axis=0).max() if widest is None else widest
+        if (swing - swing[0] > widest)[:, :d].any():
+            continue
+        if ahead:
+            reached = columns_at(curve, curve.begins + curve.duration * np.array(list(ahead)))
+            curve = replace(curve, controls=curve.controls + through(curve.controls, d, ahead, reached, phase))
+        yield curve
+
+
+def _relaid(primitive: Primitive, course: Course, old: Curve, now: float, duration: float) -> Curve:
+    """With the phase that the old curve has now. It aims at where a moving goal will be."""
+    begins = now - (now - old.begins) * duration / old.duration
+    if old.drift is not None:
+        drift, meets = old.drift[: old.dimensions], begins if old.rhythmic else begins + duration
+        final = None if old.rhythmic else drift + (0 if course.final_velocity is None else course.final_velocity)
+        course = replace(course, goal=goal_of(primitive, course) + drift * (meets - now), final_velocity=final)
+    curve = place(primitive, course, duration, old)
+    if old.turns and curve.controls[0, -7:-3] @ old.controls[0, -7:-3] < 0:
+        curve.controls[:, -7:-3] *= -1
+    return replace(curve, begins=begins, drift=old.drift)

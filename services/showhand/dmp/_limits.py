@@ -13,7 +13,9 @@ from showhand.model.rollout import Curve
 
 _MARGIN = 1.001
 """For a peak between two samples."""
-_SLOWINGS = 30
+_SLOWINGS = 16
+_GIVE = 1e-5
+"""Of the motion's size: how far it may graze an obstacle that it starts or ends on."""
 
 
 def planned(primitive: Primitive, course: Course, duration: float, lasting: float) -> Curve:
@@ -23,15 +25,27 @@ def planned(primitive: Primitive, course: Course, duration: float, lasting: floa
         return curve
     if course.limits:
         _require_end_velocities(course, course.limits)
+    too_fast, fast_enough = duration, None
     for attempt in range(_SLOWINGS):
         times = probes(curve, 0, lasting * curve.duration)
-        if course.limits is None or (stretch := excess(curve, course.limits, times)) <= 1:
-            if fault := trespass(curve, course, times):
-                raise NoPlan(fault)
-            return curve
-        # Given velocities do not slow with the rest, and then one slowing is not enough.
-        curve = place(primitive, course, curve.duration * stretch * (1 + 1e-6 + 0.002 * attempt**2), curve)
-    raise NoPlan("no slowing keeps the motion within its limits, with the velocities that it is to start and end at")
+        stretch = 0 if course.limits is None else excess(curve, course.limits, times)
+        if stretch <= 1:
+            fast_enough = curve, times
+        else:
+            too_fast = curve.duration
+        # One slowing is enough, unless velocities are given: they do not slow with the rest.
+        if fast_enough is None:
+            duration = too_fast * stretch * (1 + 1e-6 + 0.01 * attempt**2)
+        elif 0.999 < stretch <= 1 or fast_enough[0].duration < 1.01 * too_fast:
+            break
+        else:
+            duration = (too_fast + fast_enough[0].duration) / 2
+        curve = place(primitive, course, duration, curve)
+    if fast_enough is None:
+        raise NoPlan("no slowing keeps the motion within its limits, with the velocities at its ends")
+    if fault := trespass(fast_enough[0], course, fast_enough[1]):
+        raise NoPlan(fault)
+    return fast_enough[0]
 
 
 def probes(curve: Curve, since: float, until: float) -> Array:
@@ -68,8 +82,10 @@ def trespass(curve: Curve, course: Course, times: Array) -> str:
     for side, bound, sign in (("lower", limits.lower, -1), ("upper", limits.upper, 1)):
         if bound is not None and (beyond := (sign * (path - bound)).max(axis=0)).max() > 1e-9:
             return f"dimension {beyond.argmax()} would pass its {side} limit by {beyond.max():.3g}"
-    if course.obstacles and touches(path, shapes_of(course.obstacles)):
-        return "the motion would touch an obstacle as it settles"
+    if course.obstacles and touches(
+        path, shapes_of(course.obstacles, _GIVE * np.ptp(curve.controls[:, : curve.dimensions], axis=0).max())
+    ):
+        return "the motion would touch an obstacle"
     return ""
 
 

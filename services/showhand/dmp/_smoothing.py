@@ -10,20 +10,28 @@ from showhand.model.arrays import Array
 from showhand.model.compiled import compiled
 
 _PENALTIES = 1e-5 * 4.0 ** np.arange(15)
-_FEW, _PENALTY_FOR_FEW = 12, np.array([1e-3])
-"""So few samples cannot tell noise from shape, and are taken as meant."""
+_FEW = 12
+"""Fewer samples cannot tell noise from shape, and are taken as meant unless two all but coincide."""
 
 
 def smoothed(phases: Array, rows: Array, count: int) -> Array:
     """`count` control points, of which the first and last are the first and last of `rows`."""
     gram, moments = np.zeros((count, 4)), np.zeros((count, rows.shape[1]))
     squares = _accumulate(pieces(count)[0], dense(phases), dense(rows), gram, moments)
-    penalties = _PENALTY_FOR_FEW if len(rows) < _FEW else _PENALTIES * max(1, len(rows) / count)
+    penalties = _penalties(phases, count)
     factor, controls = np.zeros_like(gram), np.zeros_like(moments)
     _solve_likeliest(gram, _bending(count), moments, squares, len(rows), penalties, factor, controls)
     controls += rows[0] + stations(count)[:, None] * (rows[-1] - rows[0])
     controls[-1] = rows[-1]
     return controls
+
+
+def _penalties(phases: Array, count: int) -> Array:
+    apart = (count - 3) / (len(phases) - 1)
+    if len(phases) >= _FEW:
+        return _PENALTIES * max(1, 1 / apart)
+    crowded = np.diff(phases).min() * (len(phases) - 1) < 0.1
+    return np.array([(2e-4 if crowded else 1e-8) * apart**3])
 
 
 @lru_cache(maxsize=64)
