@@ -1,4 +1,7 @@
+import re
+from contextlib import nullcontext
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from showhand.dmp import Course, Example, Leg, Limits, Obstacle, Via
 from showhand.model.errors import InvalidInput, NoPlan
 from showhand.model.pose import Pose
 from tests.dmp.motions import TIMES, reach, reaching, stirring
+from tests.factories import ROOT
 
 FRAME = Pose.upright([0.1, 0, 0], 0.2)
 COURSE = {"goal": [1, 0.1, 0], "frame": FRAME, "via": [Via([0.8, 0.2, 0])], "final_velocity": [0, 0, 0]}
@@ -110,3 +114,10 @@ def test_too_much_is_refused_before_any_work(lab):
 def test_a_primitive_without_weights_is_never_run(lab):
     with pytest.raises(InvalidInput, match="learn it again"):
         lab.dmp.rollout(replace(reaching(), weights=np.empty((0, 7))), TIMES)
+
+
+def test_the_manuals_examples_run(lab):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "primitives.md").read_text(), re.DOTALL)
+    with patch("showhand.client.connect", lambda: nullcontext(lab)):
+        exec("\n".join(blocks), names := {})
+    assert (names["mean"].averaged, len(names["motions"])) == ((0, 1, 2), 3)
