@@ -39,7 +39,7 @@ def invented(random: np.random.Generator, samples: int, turns: bool) -> Example:
     phases = np.linspace(0, 1, samples)
     waves = 0.3 * np.sin(np.outer(minimum_jerk(phases), random.uniform(2, 8, 7)) + random.uniform(0, 6, 7))
     waves += random.normal(0, 1e-4, waves.shape)
-    times = phases * samples / 1000
+    times = np.arange(samples) / 1000
     return Example(times, waves[:, :3], quaternions.from_rotvec(waves[:, 3:6])) if turns else Example(times, waves)
 
 

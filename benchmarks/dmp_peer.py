@@ -21,8 +21,8 @@ def rows_of(example: Example) -> Array:
 
 
 def fit(times: Array, rows: Array, turns: bool, n_weights: int = 50, smooth_scaling: bool = False) -> Any:
-    """For even times from 0. It integrates in steps of 1 ms, or of one sample if that is shorter."""
-    settings = {"execution_time": times[-1], "dt": times[1], "int_dt": min(1e-3, times[1])}
+    """For even times from 0. It integrates in its default steps of 1 ms, and rounding must not split one in two."""
+    settings = {"execution_time": times[-1], "dt": times[1], "int_dt": 1e-3 + 1e-9}
     settings |= {"n_weights_per_dim": n_weights, "smooth_scaling": smooth_scaling}
     peer = CartesianDMP(**settings) if turns else DMP(rows.shape[1], **settings)
     peer.imitate(times, rows)
