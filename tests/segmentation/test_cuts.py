@@ -4,19 +4,14 @@ import numpy as np
 import pytest
 
 from benchmarks.figures import SHARED_DATA
-from benchmarks.segmentation import boundary_f1, hand_pick_place, matches
+from benchmarks.labelled import grating, hand_pick_place, matches, mean_f1, peeling
 from showhand.model import quaternions
-from showhand.model.arrays import minimum_jerk
+from showhand.model.errors import InvalidInput
 from showhand.model.trajectory import Trajectory
 from showhand.segmentation import segment
-from tests.segmentation.strokes import mistakes, scooping
+from tests.segmentation.strokes import TIMES, cut_times, mistakes, scooping, stroke
 
 needs_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="the public data in ../shared/data is absent")
-TIMES = np.arange(181) / 30
-
-
-def stroke(begin, end, move, times=TIMES):
-    return np.outer(minimum_jerk(np.clip((times - begin) / (end - begin), 0, 1)), move)
 
 
 def three_strokes(times=TIMES):
@@ -30,7 +25,7 @@ def tremor(seed=0):
 @pytest.mark.parametrize("seed", range(10))
 def test_scooping_is_cut_wherever_strokes_meet_and_seldom_elsewhere(seed):
     recording, meetings = scooping(seed)
-    missed, stray = mistakes(segment(recording), meetings)
+    missed, stray = mistakes(cut_times(recording), meetings)
     assert missed == 0
     assert stray <= 2
 
@@ -45,70 +40,120 @@ def test_units_frame_clock_and_quaternion_signs_do_not_move_the_cuts(scale):
         scale * (quaternions.rotate(turn, recording.positions) + 5),
         signs * quaternions.multiply(turn, recording.quats_xyzw),
     )
-    assert segment(other) == pytest.approx(segment(recording), abs=1e-3)
+    assert cut_times(other) == pytest.approx(cut_times(recording), abs=1e-3)
 
 
 @pytest.mark.parametrize("rate", [10, 15, 25, 50, 240, 1000])
 def test_the_sample_rate_does_not_move_the_cuts(rate):
-    cuts, expected = segment(scooping(1, rate, tremor=0)[0]), segment(scooping(1, tremor=0)[0])
+    cuts, expected = cut_times(scooping(1, rate, tremor=0)[0]), cut_times(scooping(1, tremor=0)[0])
     assert cuts == pytest.approx(expected, abs=0.07)
 
 
 def test_a_long_pause_is_cut_at_both_ends():
     positions = stroke(0, 2, [0.3, 0, 0]) + stroke(4, 6, [0.3, 0, 0]) + tremor()
-    assert segment(Trajectory(TIMES, positions)) == pytest.approx([2, 4], abs=0.25)
+    assert cut_times(Trajectory(TIMES, positions)) == pytest.approx([2, 4], abs=0.25)
 
 
 def test_waiting_before_and_after_is_cut_off():
-    assert segment(Trajectory(TIMES, stroke(2, 4, [0.3, 0, 0]) + tremor())) == pytest.approx([2, 4], abs=0.25)
+    assert cut_times(Trajectory(TIMES, stroke(2, 4, [0.3, 0, 0]) + tremor())) == pytest.approx([2, 4], abs=0.25)
 
 
 def test_a_slow_down_is_a_cut_only_if_the_direction_changes():
     straight, corner = (stroke(0, 3.6, [0.5, 0, 0]) + stroke(2.2, 6, move) for move in 0.5 * np.eye(3)[:2])
-    assert segment(Trajectory(TIMES, straight)) == ()
-    assert segment(Trajectory(TIMES, corner)) == pytest.approx([2.9], abs=0.15)
+    assert cut_times(Trajectory(TIMES, straight)) == ()
+    assert cut_times(Trajectory(TIMES, corner)) == pytest.approx([2.9], abs=0.15)
 
 
-def test_a_corner_taken_at_full_speed_is_a_cut():
-    positions = 0.1 * np.column_stack([np.minimum(TIMES, 3), np.maximum(TIMES, 3), 0 * TIMES])
-    assert segment(Trajectory(TIMES, positions)) == pytest.approx([3], abs=0.1)
+@pytest.mark.parametrize("leg", [0.7, 3.0, 10.0])
+@pytest.mark.parametrize("onward", [(0, 1, 0), (0.7, 0.7, 0), (-1, 0, 0)])
+def test_a_corner_taken_at_full_speed_is_a_cut(leg, onward):
+    times = np.arange(0, 2 * leg, 0.01)
+    positions = np.outer(np.minimum(times, leg), [0.1, 0, 0]) + 0.1 * np.outer(np.maximum(times - leg, 0), onward)
+    assert cut_times(Trajectory(times, positions)) == pytest.approx([leg], abs=0.1)
+
+
+@pytest.mark.parametrize("slower", [2, 4])
+def test_a_slow_teacher_is_cut_like_a_brisk_one(slower):
+    assert cut_times(Trajectory(slower * TIMES, three_strokes())) == pytest.approx([2 * slower, 4 * slower], rel=0.04)
+
+
+def test_marks_are_kept_to_the_instant_and_stand_for_the_cuts_beside_them():
+    recording = Trajectory(TIMES + 50, three_strokes(), gripper=np.where(TIMES > 5, 0.0, 0.08))
+    cuts = segment(recording, [4.95, 0.0, 1.0, 1.001, 1.0, 2.15, 6.0, 9.0])
+    assert [cut.cue for cut in cuts] == ["mark", "mark", "mark", "slow-down", "mark"]
+    assert [(cut.time, cut.confidence) for cut in cuts if cut.cue == "mark"] == [
+        (1, 1),
+        (1.001, 1),
+        (2.15, 1),
+        (4.95, 1),
+    ]
+    assert cut_times(Trajectory(TIMES), [3.0]) == (3.0,)
+    with pytest.raises(InvalidInput, match="marks: expected finite"):
+        segment(recording, [np.nan])
+
+
+def test_a_full_stop_is_surer_than_a_slow_down():
+    def confidence(overlap):
+        positions = stroke(0, 3 + overlap, [0.5, 0, 0]) + stroke(3 - overlap, 6, [0, 0.5, 0])
+        (cut,) = segment(Trajectory(TIMES, positions))
+        return cut.confidence
+
+    assert 0.5 <= confidence(0.7) < confidence(0.5) < confidence(0.1) <= 1
+
+
+@pytest.mark.parametrize("period", [0.5, 1.0, 2.0])
+@pytest.mark.parametrize("across", [0.0, 1.0], ids=["wiping", "stirring"])
+def test_a_repeating_motion_is_one_segment(period, across):
+    times = np.arange(0, 4 + 8 * period, 0.02)
+    angle = 2 * np.pi * np.clip((times - 2) / period, 0, 8)
+    round_and_round = 0.05 * np.column_stack([1 - np.cos(angle), across * np.sin(angle), 0 * angle])
+    ends = 2 + 8 * period
+    positions = stroke(0, 2, [0, 0, -0.3], times) + round_and_round + stroke(ends, ends + 2, [0, 0, 0.3], times)
+    cuts = segment(Trajectory(times, positions))
+    assert [cut.cue for cut in cuts] == ["rhythm", "rhythm"]
+    assert [cut.time for cut in cuts] == pytest.approx([2, ends], abs=0.3)
+
+
+def test_going_there_and_back_three_times_is_no_rhythm():
+    there_and_back = np.outer(1 - np.cos(np.pi * TIMES), [0.1, 0, 0])
+    assert cut_times(Trajectory(TIMES, there_and_back)) == pytest.approx([1, 2, 3, 4, 5], abs=0.05)
 
 
 @pytest.mark.parametrize("positions", [None, np.ones((181, 3)), tremor()], ids=["none", "still", "trembling"])
 def test_turning_in_place_is_motion(positions):
     quats = quaternions.from_rotvec(stroke(0, 2, [0, 1.5, 0]) - stroke(2, 4, [0, 1.5, 0]) + stroke(4, 6, [1, 0, 0]))
-    assert segment(Trajectory(TIMES, positions, quats)) == pytest.approx([2, 4], abs=0.1)
+    assert cut_times(Trajectory(TIMES, positions, quats)) == pytest.approx([2, 4], abs=0.1)
 
 
 @pytest.mark.parametrize("count", [3, 7, 42])
 def test_joints_alone_are_enough(count):
     joints = three_strokes() @ np.random.default_rng(0).normal(size=(3, count))
     recording = Trajectory(TIMES, joints=joints, joint_names=tuple(map(str, range(count))))
-    assert segment(recording) == pytest.approx([2, 4], abs=0.1)
+    assert cut_times(recording) == pytest.approx([2, 4], abs=0.1)
 
 
 def test_the_gripper_cuts_at_its_own_sample_alone_or_in_motion():
     alone = Trajectory(TIMES + 7, gripper=np.where((np.arange(181) >= 30) & (np.arange(181) < 123), 0.02, 0.08))
-    assert segment(alone) == pytest.approx([1, 4.1])
-    assert segment(replace(alone, positions=three_strokes())) == pytest.approx([1, 2, 4.1], abs=0.04)
+    assert cut_times(alone) == pytest.approx([1, 4.1])
+    assert cut_times(replace(alone, positions=three_strokes())) == pytest.approx([1, 2, 4.1], abs=0.04)
 
 
 def test_uneven_times_and_a_gap_do_not_move_the_cuts():
     times = np.append(0, np.sort(np.random.default_rng(0).uniform(0, 6, 250)))
     times = times[(times < 2.7) | (times > 3.3)]
-    assert segment(Trajectory(times, three_strokes(times))) == pytest.approx([2, 4], abs=0.1)
+    assert cut_times(Trajectory(times, three_strokes(times))) == pytest.approx([2, 4], abs=0.1)
 
 
 def test_a_gap_of_years_costs_nothing():
-    cuts = segment(Trajectory(TIMES + 1e8 * (TIMES > 4), three_strokes()))
+    cuts = cut_times(Trajectory(TIMES + 1e8 * (TIMES > 4), three_strokes()))
     assert cuts == pytest.approx([2, 4, 1e8 + 4], abs=0.25)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_motionless_recording_has_no_cuts(seed):
-    assert segment(Trajectory(TIMES)) == ()
-    assert segment(Trajectory(TIMES, np.full((181, 3), 0.1 * seed), gripper=np.full(181, 0.08))) == ()
-    assert segment(Trajectory(TIMES, tremor(seed), quaternions.from_rotvec(8 * tremor(seed + 9)))) == ()
+    assert cut_times(Trajectory(TIMES)) == ()
+    assert cut_times(Trajectory(TIMES, np.full((181, 3), 0.1 * seed), gripper=np.full(181, 0.08))) == ()
+    assert cut_times(Trajectory(TIMES, tremor(seed), quaternions.from_rotvec(8 * tremor(seed + 9)))) == ()
 
 
 @pytest.mark.parametrize("n", [1, 2, 3, 4, 10, 100])
@@ -116,9 +161,11 @@ def test_a_motionless_recording_has_no_cuts(seed):
 def test_cuts_are_interior_and_rising_on_any_recording(n, interval):
     rng = np.random.default_rng(n)
     times = np.cumsum(rng.exponential(interval, n))
-    recording = Trajectory(times, rng.normal(size=(n, 3)).cumsum(axis=0), gripper=rng.random(n))
-    cuts = segment(recording, seed=3)
-    assert cuts == segment(recording, seed=3)
+    recording = Trajectory(
+        times, rng.normal(size=(n, 3)).cumsum(axis=0), gripper=rng.random(n), wrench=rng.normal(size=(n, 6)) ** 5
+    )
+    cuts = cut_times(recording, seed=3)
+    assert cuts == cut_times(recording, seed=3)
     assert cuts == () if n < 3 else (np.diff([0, *cuts, recording.duration]) > 0).all()
 
 
@@ -130,7 +177,7 @@ def test_real_picks_and_places_are_cut_at_the_gripper_and_few_other_places(side,
     quats_xyzw = np.roll(arrays["recorded_ori"].T, -1, axis=1)
     recording = Trajectory(times, arrays["recorded_traj"].T, quats_xyzw, arrays["recorded_gripper"].ravel())
     closes, opens = times[1:][np.diff(recording.gripper_closed())]
-    cuts = segment(recording)
+    cuts = cut_times(recording)
     assert {closes, opens} <= set(cuts)
     assert matches(cuts, [carry_begins], 0.2) == 1
     assert len(cuts) <= 9
@@ -138,7 +185,15 @@ def test_real_picks_and_places_are_cut_at_the_gripper_and_few_other_places(side,
 
 @needs_data
 def test_cuts_agree_with_those_that_people_labelled():
-    assert boundary_f1(hand_pick_place(), 0.2) >= 0.85
+    assert mean_f1(cut_times, hand_pick_place()) >= 0.85
+    assert mean_f1(cut_times, peeling()) >= 0.75
+
+
+@needs_data
+def test_grating_is_one_segment_however_many_strokes_it_takes():
+    for each in grating():
+        begins, ends = each.boundaries
+        assert not [cut for cut in cut_times(each.trajectory) if begins + 2 < cut < ends - 1]
 
 
 def test_scoring_uses_each_cut_and_each_boundary_once():
