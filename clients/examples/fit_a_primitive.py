@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from showhand.dmp import Limits, Obstacle, fit, step
 from showhand.formats.recordings import read_recording
 from showhand.segmentation import segment
@@ -13,7 +15,7 @@ reach = recording[: int(recording.times.searchsorted(recording.times[0] + first_
 dmp = fit(reach.times, reach.tool_in_world.position, reach.quats_xyzw)
 goal = [0.3, 0.1, 0.2]
 in_the_way = Obstacle.ball((dmp.start + goal) / 2, radius=0.03)
-motion = dmp.rollout(reach.times, goal=goal, obstacles=[in_the_way], limits=Limits(velocity=0.1))
+motion = dmp.rollout(reach.times, goal=goal, obstacles=[in_the_way], limits=Limits(velocity=np.full(3, 0.1)))
 seconds, end = motion.times[-1] - motion.times[0], motion.positions[-1].round(3).tolist()
 print(f"The first movement lasted {first_cut:.1f} s. It now takes {seconds:.1f} s and ends at {end}")
 

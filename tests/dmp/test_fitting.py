@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.integrate import solve_ivp
 from scipy.interpolate import BSpline, make_lsq_spline
 
-from showhand.dmp import Example, Obstacle, fit, fit_rhythm, fit_several
+from showhand.dmp import Dmp, Example, Obstacle, fit, fit_rhythm, fit_several
 from showhand.model import quaternions
 from showhand.model.arrays import minimum_jerk
 from showhand.model.errors import InvalidInput
@@ -175,3 +176,19 @@ def test_the_rest_and_the_travel_before_and_after_a_rhythm_are_left_out(travel):
 def test_a_motion_with_no_rhythm_is_refused(points):
     with pytest.raises(InvalidInput, match="found no rhythm"):
         fit_rhythm(Example(TIMES, points))
+
+
+def test_gaussian_weights_give_the_forced_spring_that_scipy_integrates():
+    weights = np.random.default_rng(0).normal(0, 0.1, (13, 6))
+
+    def rates(phase, state):
+        bases = np.exp(-0.5 * ((phase * 11 - np.arange(12)) / 0.8) ** 2)
+        return np.append(state[6:], 12.5**2 * (bases @ weights[1:] / bases.sum() - state[:6]) - 25 * state[6:])
+
+    spring = solve_ivp(rates, (0, 1), np.append(np.zeros(6), weights[0]), t_eval=TIMES / 2, rtol=1e-7).y[:6].T
+    spring -= minimum_jerk(TIMES / 2)[:, None] * spring[-1]
+    points, quats = reach()
+    motion = Dmp(2.0, points[0], points[-1], None, quats[0], quats[-1], gaussian_weights=weights).rollout(TIMES)
+    assert_allclose(motion.positions, points + spring[:, :3], atol=1e-3)
+    turns = quaternions.from_rotvec(spring[:, 3:] + np.outer(points[:, 0] - 1, [0, 0, 1]))
+    assert_same_turn(motion.quats_xyzw, quaternions.multiply(turns, quats[-1]), 2e-3)

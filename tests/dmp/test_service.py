@@ -111,11 +111,6 @@ def test_too_much_is_refused_before_any_work(lab):
         lab.dmp.rollouts(reaching(), TIMES, [Course(), impossible])
 
 
-def test_a_primitive_without_weights_is_never_run(lab):
-    with pytest.raises(InvalidInput, match="learn it again"):
-        lab.dmp.rollout(replace(reaching(), weights=np.empty((0, 7))), TIMES)
-
-
 def test_the_manuals_examples_run(lab):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "primitives.md").read_text(), re.DOTALL)
     with patch("showhand.client.connect", lambda: nullcontext(lab)):

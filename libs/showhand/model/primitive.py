@@ -43,8 +43,8 @@ class Primitive:
     duration: float
     start: Array
     goal: Array
-    weights: Array
-    """(n_weights, d), with four more columns for an orientation. A primitive with none cannot be rolled out."""
+    weights: Array | None = None
+    """(n_weights, d), with four more columns for an orientation."""
     start_quat_xyzw: Array | None = None
     goal_quat_xyzw: Array | None = None
     rhythmic: bool = False
@@ -52,6 +52,8 @@ class Primitive:
     """Among examples or cycles, at even steps of the phase: d columns, and three of radians for an orientation."""
     averaged: tuple[int, ...] = ()
     """Which of several examples it is the mean of."""
+    gaussian_weights: Array | None = None
+    """In place of `weights`, in skills that were stored with Gaussian bases. No fit gives them."""
 
     def __post_init__(self) -> None:
         checked_positive("duration", self.duration)
@@ -60,8 +62,11 @@ class Primitive:
         if self.turns or self.goal_quat_xyzw is not None:
             for name in ("start_quat_xyzw", "goal_quat_xyzw"):
                 checked_quats(name, getattr(self, name), (4,))
-        if np.size(self.weights):
-            checked_count(len(checked("weights", self.weights, (None, dimensions + 4 * self.turns))))
+        if self.gaussian_weights is not None:
+            checked_count(len(checked("weights", self.gaussian_weights, (None, dimensions + 3 * self.turns))) - 1)
+        else:
+            weights = () if self.weights is None else self.weights
+            checked_count(len(checked("weights", weights, (None, dimensions + 4 * self.turns))))
         if self.variances is not None:
             variances = checked("variances", self.variances, (None, dimensions + 3 * self.turns))
             if len(variances) < 2 or variances.min() < 0:

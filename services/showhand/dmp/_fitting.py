@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from showhand.dmp._gaussian import PHASES, gaussian_rows
 from showhand.dmp._smoothing import smoothed
 from showhand.dmp._splines import evaluate
 from showhand.model import quaternions
@@ -60,12 +61,13 @@ def parameters(controls: Array, duration: float, dimensions: int) -> dict[str, A
 
 
 def controls_of(primitive: Primitive) -> Array:
-    if not np.size(primitive.weights):
-        raise InvalidInput("this motion has no weights; learn it again from its demonstrations")
-    dimensions = len(primitive.start)
-    controls = np.zeros((len(primitive.weights) + 2, dimensions + 7 * primitive.turns))
+    dimensions, weights = len(primitive.start), primitive.weights
+    if primitive.gaussian_weights is not None:
+        weights = fitted(PHASES, gaussian_rows(primitive, primitive.gaussian_weights), dimensions, 100)[1:-1]
+    assert weights is not None
+    controls = np.zeros((len(weights) + 2, dimensions + 7 * primitive.turns))
     controls[0, :dimensions], controls[-1, :dimensions] = primitive.start, primitive.goal
-    controls[1:-1, : dimensions + 4] = primitive.weights
+    controls[1:-1, : dimensions + 4] = weights
     if primitive.turns:
         controls[0, dimensions:-3], controls[-1, dimensions:-3] = primitive.start_quat_xyzw, primitive.goal_quat_xyzw
     return controls
