@@ -131,3 +131,9 @@ def test_stirring_follows_a_pot_that_is_moved():
     assert_allclose(column(runs, "position")[400:], stirring(np.linspace(4, 5, 101))[0] + [0, 0.2, 0], atol=2e-4)
     assert np.abs(np.diff(column(runs, "velocity"), axis=0)).max() < 0.06
     assert column(runs, "done").argmax() == 500
+
+
+def test_a_frames_quaternion_may_flip_its_sign():
+    dmp, frame = fit_rhythm(Example(2 * TIMES, *stirring(2 * TIMES))), Pose.upright(yaw=3)
+    run, flipped = dmp.begin(frame=frame), Pose(frame.position, -frame.quat_xyzw)
+    assert_same_turn(step(run, 0.3, frame=flipped).quat_xyzw, step(run, 0.3).quat_xyzw)
