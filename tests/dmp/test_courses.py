@@ -219,3 +219,63 @@ def test_a_chain_has_no_jolt():
     velocities = np.diff(motion.positions, axis=0) / np.diff(motion.times)[:, None]
     for rates in (velocities, spins_of(motion.times, motion.quats_xyzw)):
         assert np.abs(np.diff(rates, axis=0)).max() < 0.01
+
+
+def hop(phases):
+    along = minimum_jerk(np.clip(phases, 0, 1))
+    return np.column_stack([0.5 * along, 0 * along, 0.1 * np.sin(np.pi * along)])
+
+
+@pytest.mark.parametrize("waits", [0.0, 0.6])
+def test_a_new_goal_does_not_drag_the_tool_where_it_rested(waits):
+    motion = fit(TIMES, shown := hop((TIMES / 2 - waits) / 0.4)).rollout(TIMES, goal=[0.5, 0.2, 0])
+    resting = motion.positions[shown[:, 2] < 1e-9]
+    assert np.minimum(np.abs(resting[:, 1]), np.abs(resting[:, 1] - 0.2)).max() < 1e-3
+
+
+def test_a_descent_stays_upright_over_a_new_goal():
+    moves = [(0, 0, 0.15), (0.4, 0, 0), (0, 0, -0.15)]
+    shown = sum(np.outer(minimum_jerk(np.clip(1.5 * TIMES - k, 0, 1)), move) for k, move in enumerate(moves))
+    descent = fit(TIMES, shown).rollout(TIMES, goal=[0, 0.4, 0]).positions[TIMES > 4 / 3]
+    assert np.linalg.norm(descent[:, :2] - [0, 0.4], axis=1).max() < 0.01
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        [(0.25, 0.1, 0.1), (0.25, -0.1, 0.1)],
+        [(0.5, 0, 0.05), (0.5, 0, 0.15)],
+        [(0.4, 0.1, 0.1), (0.1, 0.1, 0.1)],
+        [(0.6, 0, 0)],
+    ],
+)
+def test_via_points_with_no_phase_are_passed_without_loops(points):
+    path = fit(TIMES, shown := hop(TIMES / 2)).rollout(FINE, via=[Via(point) for point in points]).positions
+    assert max(np.linalg.norm(path - point, axis=1).min() for point in points) < 1e-3
+    given = np.vstack([shown, points])
+    assert ((path > given.min(axis=0) - 0.05) & (path < given.max(axis=0) + 0.05)).all()
+
+
+def test_with_no_frame_a_motion_is_where_it_was_shown():
+    dmp = fit(TIMES, shown := hop(TIMES / 2), frame=Pose.upright([0.5, 0.3, 0], 1.57))
+    assert_allclose(dmp.rollout(TIMES).positions, shown, atol=1e-4)
+    assert_allclose(dmp.begin().position, shown[0], atol=1e-9)
+
+
+def test_a_detour_keeps_within_the_bounds():
+    course = {"obstacles": [Obstacle.ball([0.5, 0, 0.01], 0.05)], "limits": Limits(lower=[-1, -1, -0.001])}
+    path = reaching().rollout(FINE, **course).positions
+    assert path[:, 2].min() >= -0.001
+    assert room_from(course["obstacles"][0], path) > 0
+
+
+def test_a_start_velocity_carries_a_slow_motion_no_further_than_a_brisk_one():
+    brisk, slow = (reaching().rollout(k * FINE, start_velocity=[0, 0, -0.2]).positions[:, 2].min() for k in (1, 4))
+    assert slow == pytest.approx(brisk, rel=0.1)
+
+
+@pytest.mark.parametrize(("shown", "goal", "turned"), [(170, -20, -20), (170, -170, 190), (200, 0, 0), (720, 30, 750)])
+def test_a_new_orientation_is_reached_without_a_needless_full_turn(shown, goal, turned):
+    dmp = fit(TIMES, reach()[0], quaternions.about_z(np.radians(shown) * minimum_jerk(TIMES / 2)))
+    spins = dmp.rollout(FINE, goal_quat_xyzw=quaternions.about_z(np.radians(goal))).angular_velocities
+    assert np.degrees(np.trapezoid(spins[:, 2], FINE)) == pytest.approx(turned, abs=0.5)

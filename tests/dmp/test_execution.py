@@ -137,3 +137,11 @@ def test_a_frames_quaternion_may_flip_its_sign():
     dmp, frame = fit_rhythm(Example(2 * TIMES, *stirring(2 * TIMES))), Pose.upright(yaw=3)
     run, flipped = dmp.begin(frame=frame), Pose(frame.position, -frame.quat_xyzw)
     assert_same_turn(step(run, 0.3, frame=flipped).quat_xyzw, step(run, 0.3).quat_xyzw)
+
+
+def test_a_goal_that_a_noisy_sensor_gives_is_reached_in_the_end():
+    noise = iter(np.random.default_rng(0).normal(0, 0.002, (200, 3)))
+    runs = executed(reaching().begin(), 200, 0.02, lambda _: {"goal": next(noise) + np.eye(3)[0]})
+    arrived = next(run for run in runs if run.done)
+    assert 2 <= arrived.time < 3
+    assert_allclose(arrived.position, [1, 0, 0], atol=0.003)

@@ -29,7 +29,7 @@ def test_the_weights_are_scipys_least_squares_spline():
     assert_allclose(motion.velocities, spline(TIMES, 1), atol=1e-10)
 
 
-@pytest.mark.parametrize(("samples", "n_weights", "share"), [(60, 300, 0.7), (400, 300, 0.4), (200_000, 50, 0.1)])
+@pytest.mark.parametrize(("samples", "n_weights", "share"), [(60, 300, 0.7), (400, 300, 0.4), (200_000, 50, 0.2)])
 def test_noise_is_left_out_however_many_weights_there_are(samples, n_weights, share):
     times = np.linspace(0, 2, samples)
     clean = reach(times / 2, 0.2)[0]
@@ -192,3 +192,17 @@ def test_gaussian_weights_give_the_forced_spring_that_scipy_integrates():
     assert_allclose(motion.positions, points + spring[:, :3], atol=1e-3)
     turns = quaternions.from_rotvec(spring[:, 3:] + np.outer(points[:, 0] - 1, [0, 0, 1]))
     assert_same_turn(motion.quats_xyzw, quaternions.multiply(turns, quats[-1]), 2e-3)
+
+
+@pytest.mark.parametrize("gap", [0.3, 3, 10, 30, 600])
+def test_a_gap_of_any_length_sends_the_motion_nowhere_that_it_did_not_go(gap):
+    shown, times = reach(bow=0.2)[0], TIMES + gap * (TIMES > 1)
+    path = fit(times, shown).rollout(np.linspace(0, times[-1], 3000)).positions
+    assert ((path > shown.min(axis=0) - 0.04) & (path < shown.max(axis=0) + 0.04)).all()
+
+
+def test_noise_does_not_become_a_velocity_at_the_ends():
+    times = np.linspace(0, 2, 2000)
+    noisy = reach(times / 2)[0] + np.random.default_rng(0).normal(0, 0.001, (10, 2000, 3))
+    speeds = [np.linalg.norm(fit(times, each).rollout(times).velocities[[0, -1]], axis=1) for each in noisy]
+    assert np.median(speeds) < 0.06

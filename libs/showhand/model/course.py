@@ -1,6 +1,6 @@
 """What is asked of a movement primitive when it is rolled out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -97,7 +97,8 @@ class Course:
         if not isinstance(self.limits, Limits | None):
             raise InvalidInput("limits: expected Limits")
 
-    def require_suits(self, primitive: Primitive) -> None:
+    def suited_to(self, primitive: Primitive) -> "Course":
+        """This one, with the primitive's own frame if it has none. It refuses a primitive that it does not suit."""
         for part in (self, *self.via, *filter(None, [self.limits])):
             _require_suits(part, primitive)
         if self.obstacles and len(primitive.start) not in (2, 3):
@@ -105,6 +106,7 @@ class Course:
         for name in _NOT_FOR_RHYTHMS if primitive.rhythmic else ("period", "amplitude"):
             if getattr(self, name) is not None and np.size(getattr(self, name)):
                 raise InvalidInput(f"a primitive that is {'not ' * (not primitive.rhythmic)}rhythmic takes no {name}")
+        return self if self.frame or not primitive.frame else replace(self, frame=primitive.frame)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +115,10 @@ class Leg:
 
     primitive: Primitive
     course: Course | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.primitive, Primitive) or not isinstance(self.course, Course | None):
+            raise InvalidInput("a leg: expected a primitive and a Course")
 
 
 @dataclass(frozen=True, eq=False)

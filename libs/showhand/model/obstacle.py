@@ -30,6 +30,8 @@ class Obstacle:
         clearance = checked_coordinates("an obstacle's clearance", [self.clearance], (1,))[0]
         if min(*size, clearance) < 0 or not (size + clearance).all():
             raise InvalidInput(f"expected an obstacle with a volume, got size {size.tolist()}, clearance {clearance}")
+        if not isinstance(self.pose_in_world, Pose):
+            raise InvalidInput(f"an obstacle's pose: expected a Pose, got {type(self.pose_in_world).__name__}")
         vars(self).update(size=size, pose_in_world=self.pose_in_world.checked("obstacle"))
 
     @staticmethod

@@ -52,6 +52,8 @@ class Primitive:
     """Among examples or cycles, at even steps of the phase: d columns, and three of radians for an orientation."""
     averaged: tuple[int, ...] = ()
     """Which of several examples it is the mean of."""
+    frame: Pose | None = None
+    """Where its object was as it was shown. Its other fields are then in that frame."""
     gaussian_weights: Array | None = None
     """In place of `weights`, in skills that were stored with Gaussian bases. No fit gives them."""
 
@@ -67,6 +69,9 @@ class Primitive:
         else:
             weights = () if self.weights is None else self.weights
             checked_count(len(checked("weights", weights, (None, dimensions + 4 * self.turns))))
+        if self.frame is not None:
+            checked("a start in a frame", self.start, (3,))
+            checked_frame(self.frame)
         if self.variances is not None:
             variances = checked("variances", self.variances, (None, dimensions + 3 * self.turns))
             if len(variances) < 2 or variances.min() < 0:

@@ -74,7 +74,7 @@ class Execution:
     def checked(self) -> "Execution":
         """This one, if its parts fit together. For one that comes from outside."""
         primitive, curve = self.primitive, self.curve
-        self.course.require_suits(primitive)
+        self.course.suited_to(primitive)
         columns = len(primitive.start) + 7 * primitive.turns
         count = len(checked("controls", curve.controls, (None, columns)))
         shapes = {"drift": (columns,), "detour": (count, len(primitive.start)), "offset": (3, columns)}

@@ -43,7 +43,12 @@ def average(
         variances = resample(np.linspace(0, times[-1], _VARIANCE_ROWS), times, spread)
     even = np.linspace(0, times[-1], samples)
     controls = fitted(even, resample(even, times, mean), d, n_weights)
-    return Primitive(**parameters(controls, float(times[-1]), d), variances=variances, averaged=tuple(kept))
+    return Primitive(
+        **parameters(controls, float(times[-1]), d),
+        variances=variances,
+        averaged=tuple(kept),
+        frame=examples[typical].frame,
+    )
 
 
 def _require_alike(examples: Sequence[Example], obstacles: Sequence[Obstacle]) -> int:
@@ -52,8 +57,10 @@ def _require_alike(examples: Sequence[Example], obstacles: Sequence[Obstacle]) -
     if len({(each.positions.shape[1], each.quats_xyzw is None, each.frame is None) for each in examples}) > 1:
         raise InvalidInput("examples: expected the same dimensions in all, and orientations and frames in all or none")
     d: int = examples[0].positions.shape[1]
-    if len(obstacles) > MAX_OBSTACLES or (obstacles and d not in (2, 3)):
-        raise InvalidInput(f"obstacles: expected at most {MAX_OBSTACLES}, and examples in 2 or 3 dimensions")
+    if len(obstacles) > MAX_OBSTACLES or not all(isinstance(each, Obstacle) and d in (2, 3) for each in obstacles):
+        raise InvalidInput(
+            f"obstacles: expected at most {MAX_OBSTACLES} of type Obstacle, and examples in 2 or 3 dimensions"
+        )
     return d
 
 

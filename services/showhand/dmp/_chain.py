@@ -66,7 +66,7 @@ def _following(leg: Leg, last: Rollout | None) -> tuple[Curve, float]:
             raise InvalidInput(f"it starts as the one before ends, so it takes no {given[0]}")
         rows = {name: getattr(last, channel) for name, channel in _HANDED_ON.items()}
         course = replace(course, **{name: row[0] for name, row in rows.items() if row is not None})
-    course.require_suits(primitive)
+    course = course.suited_to(primitive)
     if primitive.rhythmic and course.duration is None:
         raise InvalidInput("a rhythm needs a duration")
     duration = shown_duration(primitive, course)

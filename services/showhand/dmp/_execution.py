@@ -21,7 +21,9 @@ from showhand.model.rollout import Curve, Execution
 
 _ARRIVED = 1e-4
 """Metres or radians."""
-_STRETCHES, _HASTES = (1, 1.1, 1.3, 1.7, 2.5, 4, 8), (1, 1 / 2, 1 / 4, 1 / 8, 1 / 20, 2, 4)
+_JITTER = 0.02
+"""Of the motion's size. Overdue under changes that go on, as from a noisy sensor, this near is near enough."""
+_STRETCHES, _HASTES = (1, 1.1, 1.3, 1.6, 2, 2.5, 3.2, 4, 5.5, 8), (1, 1 / 2, 1 / 4, 1 / 8, 1 / 20, 2, 4)
 """Tried on the duration and on the spring's rate, soonest arrival first, until a change can be met."""
 _SWING = 0.03
 """Of the motion's size: how much wider than the spring's own answer a gentler one may swing."""
@@ -35,7 +37,7 @@ def shown_duration(primitive: Primitive, course: Course) -> float:
 
 
 def begin(primitive: Primitive, course: Course) -> Execution:
-    course.require_suits(primitive)
+    course = course.suited_to(primitive)
     course, duration = with_phases(primitive, course), shown_duration(primitive, course)
     curve = planned(primitive, course, duration, _until(primitive, course) / duration)
     course = replace(course, duration=course.duration and course.duration * curve.duration / duration)
@@ -59,19 +61,21 @@ def step(execution: Execution, seconds: float, **change: Any) -> Execution:
     unchecked = (curve.rhythmic or curve.drift is not None) and (course.limits or course.obstacles)
     if unchecked and (fault := trespass(curve, course, np.linspace(execution.time, later, 9))):
         raise NoPlan(f"cannot go on: {fault}")
-    return _reached(execution.primitive, course, curve, later)
+    return _reached(execution.primitive, course, curve, later, changing=curve is not execution.curve)
 
 
 def _until(primitive: Primitive, course: Course) -> float:
     return course.duration if primitive.rhythmic and course.duration else np.inf
 
 
-def _reached(primitive: Primitive, course: Course, curve: Curve, time: float) -> Execution:
+def _reached(primitive: Primitive, course: Course, curve: Curve, time: float, changing: bool = False) -> Execution:
     now = sample(curve, np.array([time]))
     done = time >= (_until(primitive, course) if curve.rhythmic else curve.ends) - 1e-9
     if done and curve.offset is not None and not curve.rhythmic:
         left = spring(curve.offset, curve.rate, time - curve.since + np.arange(3) / curve.rate)
-        done = np.abs(left).max() < _ARRIVED
+        overdue = changing * min(1, (time - curve.ends) / curve.duration)
+        size = np.ptp(curve.controls[:, : curve.dimensions], axis=0).max()
+        done = np.abs(left).max() < _ARRIVED + _JITTER * overdue * size
     rows = now.positions, now.velocities, now.quats_xyzw, now.angular_velocities
     return Execution(primitive, course, curve, time, bool(done), *(None if x is None else x[0] for x in rows))  # type: ignore[arg-type]
 

@@ -1,25 +1,28 @@
 """Lays a primitive on a course: frame, then ends, then velocities and via points, then obstacles."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from showhand.dmp._avoidance import detour
-from showhand.dmp._bending import ENDS, bend
-from showhand.dmp._fitting import controls_of
+from showhand.dmp._bending import ENDS, REACH, bend
+from showhand.dmp._fitting import METRES_PER_RADIAN, controls_of
 from showhand.dmp._sampling import joined, natural_rate, state_at, turn_rate_for, turn_to
 from showhand.dmp._splines import evaluate, refined, stations
+from showhand.dmp._vias import timed
 from showhand.model import quaternions
 from showhand.model.arrays import Array, minimum_jerk
-from showhand.model.course import Course, Via
-from showhand.model.errors import InvalidInput
+from showhand.model.course import Course, Limits, Via
+from showhand.model.obstacle import Obstacle
 from showhand.model.pose import Pose
 from showhand.model.primitive import Primitive
 from showhand.model.rollout import Curve
 
 _FINE = 96
 """Spans enough to bend a motion locally."""
-_VIA_APART = 0.02
+_ASIDE, _BY_CLOCK = 0.03, 0.02
+"""How much a step counts that leads no nearer to the goal, and how much time does for a shift as long as the way."""
 
 
 def place(primitive: Primitive, course: Course, duration: float, like: Curve | None = None) -> Curve:
@@ -32,7 +35,7 @@ def place(primitive: Primitive, course: Course, duration: float, like: Curve | N
     if not (course.via or course.obstacles or any(each is not None for each in velocities + spins)):
         return Curve(controls, duration, primitive.turns, False)
     controls = refined(controls, _FINE)
-    vias = _timed(course.via, controls[:, :d])
+    vias = timed(course.via, controls[:, :d])
     rows, slopes = evaluate(controls, [0, 1]), evaluate(controls, [0, 1], 1)
     changes = np.zeros((4, controls.shape[1]))
     for end, (velocity, spin) in enumerate(zip(velocities, spins, strict=True)):
@@ -40,13 +43,27 @@ def place(primitive: Primitive, course: Course, duration: float, like: Curve | N
             changes[2 * end + 1, :d] = velocity * duration - slopes[end, :d]
         if spin is not None:
             changes[2 * end + 1, -3:] = turn_rate_for(rows[end], slopes[end], spin * duration) - slopes[end, -3:]
-    controls += bend(len(controls), ENDS, changes)
+    controls += bend(len(controls), ENDS, changes, _settling(primitive, course, duration, changes))
     controls += through(controls, d, vias, evaluate(controls, list(vias)))
     around = None
     if course.obstacles:
-        around = detour(controls[:, :d], list(vias), course.obstacles, None if like is None else like.detour)
+        first_try = None if like is None else like.detour
+        around = detour(controls[:, :d], list(vias), course.obstacles, first_try)
+        if walls := _walls(controls[:, :d], around, course.limits or Limits()):
+            around = detour(controls[:, :d], list(vias), [*course.obstacles, *walls], first_try)
         controls[:, :d] += around
     return Curve(controls, duration, primitive.turns, False, detour=around)
+
+
+def _settling(primitive: Primitive, course: Course, duration: float, changes: Array) -> float:
+    """The reach of the bends for the ends' velocities. It shrinks as a motion slows, or they would carry further."""
+    seconds, limits = REACH * primitive.duration, course.limits or Limits()
+    jumps = np.abs(changes[:, : len(primitive.start)]).max(axis=0) / duration
+    if limits.acceleration is not None:
+        seconds = max(seconds, (2 * jumps / limits.acceleration).max())
+    if limits.jerk is not None:
+        seconds = max(seconds, np.sqrt(6 * jumps / limits.jerk).max())
+    return float(np.clip(seconds / duration, 1.5 / _FINE, REACH))
 
 
 def through(controls: Array, d: int, vias: dict[float, Via], reached: Array, held: float | None = None) -> Array:
@@ -63,11 +80,28 @@ def through(controls: Array, d: int, vias: dict[float, Via], reached: Array, hel
     return change
 
 
+def _walls(points: Array, around: Array, limits: Limits) -> list[Obstacle]:
+    """The bounds as obstacles, if the motion keeps within them but its detour does not."""
+    low, high = (
+        np.broadcast_to(default if x is None else x, len(points[0]))
+        for x, default in ((limits.lower, -np.inf), (limits.upper, np.inf))
+    )
+    inside, detoured = (((low - 1e-9 <= each) & (each <= high + 1e-9)).all() for each in (points, points + around))
+    walls, side = [], 20 * np.ptp(points + around, axis=0).max()
+    for axis in range(len(low) if inside and not detoured else 0):
+        for bound, outward in ((low[axis], -1), (high[axis], 1)):
+            if abs(bound - points[0, axis]) < side:
+                centre = np.append(points[0], 0)[:3]
+                centre[axis] = bound + outward * side / 2
+                walls.append(Obstacle(Pose.upright(centre), np.full(3, side)))
+    return walls
+
+
 def with_phases(primitive: Primitive, course: Course) -> Course:
     """The course, with a phase for each via point."""
     if not course.via:
         return course
-    vias = _timed(course.via, _between_ends(primitive, course, None)[:, : len(primitive.start)])
+    vias = timed(course.via, _between_ends(primitive, course, None)[:, : len(primitive.start)])
     return replace(course, via=tuple(replace(via, phase=phase) for phase, via in vias.items()))
 
 
@@ -80,14 +114,15 @@ def goal_of(primitive: Primitive, course: Course) -> Array:
 
 def _between_ends(primitive: Primitive, course: Course, like: Curve | None) -> Array:
     controls, d, frame = controls_of(primitive), len(primitive.start), course.frame
-    points = controls[:, :d]
+    points, progress = controls[:, :d], None
     if course.start is not None or course.goal is not None:
         start, goal = (
             shown if given is None else given if frame is None else frame.inverse().apply(given)
             for shown, given in ((primitive.start, course.start), (primitive.goal, course.goal))
         )
         points += start - points[0]
-        points += _spread(points[1:] - points[:-1], goal - points[-1])
+        progress = _progress(controls, d, math.dist(goal, points[-1]))
+        points += _spread(points[1:] - points[:-1], goal - points[-1], progress)
     _into_world(controls, d, frame)
     if course.start_quat_xyzw is not None or course.goal_quat_xyzw is not None:
         quats = controls[:, d:-3]
@@ -96,27 +131,45 @@ def _between_ends(primitive: Primitive, course: Course, like: Curve | None) -> A
             quats[:] = quaternions.multiply(
                 course.start_quat_xyzw, quaternions.multiply(quaternions.inverse(quats[0]), quats)
             )
-        controls[-1, -3:] = 0 if like is None else like.controls[-1, -3:]
-        turn = turn_to(controls[-1], goal_quat)
         steps = quaternions.to_rotvec(quaternions.multiply(quats[1:], quaternions.inverse(quats[:-1])))
+        # Of the two ways to the new goal, it leans to that which takes back some of the turn, unless that is a winding.
+        shown = steps.sum(axis=0)
+        controls[-1, -3:] = like.controls[-1, -3:] if like else -shown / 3 * (shown @ shown < (1.5 * np.pi) ** 2)
+        turn = turn_to(controls[-1], goal_quat)
+        if progress is None or not steps.any():
+            progress = _progress(controls, d, METRES_PER_RADIAN * math.hypot(*turn))
         if frame is None:
-            controls[:, -3:] = _spread(steps, turn)
+            controls[:, -3:] = _spread(steps, turn, progress)
         else:
             axes = quaternions.to_matrix(frame.quat_xyzw)
-            controls[:, -3:] = _spread(steps @ axes, turn @ axes) @ axes.T
+            controls[:, -3:] = _spread(steps @ axes, turn @ axes, progress) @ axes.T
     return controls
 
 
-def _spread(steps: Array, shift: Array) -> Array:
+def _progress(controls: Array, d: int, shift: float) -> Array:
+    """From 0 to 1 as the motion gets on towards its goal: not while it rests, and hardly while it lifts or lowers."""
+    steps = np.diff(controls[:, : d + 4], axis=0)
+    steps[:, d:] *= 2 * METRES_PER_RADIAN
+    lengths, chord = np.sqrt((steps * steps).sum(axis=1)), steps.sum(axis=0)
+    whole = max(float(lengths.sum()), 1e-150)
+    onward = np.maximum(steps @ chord, 0) / whole + _ASIDE * lengths
+    # A motion that is tiny beside the shift has no shape to follow.
+    by_clock = (shift / whole) ** 2 * _BY_CLOCK * onward.sum() + 1e-150
+    progress: Array = by_clock * minimum_jerk(stations(len(controls)))
+    progress[1:] += onward.cumsum()
+    return np.asarray(progress / progress[-1])
+
+
+def _spread(steps: Array, shift: Array, progress: Array) -> Array:
     """How much of a shift of its goal each control point takes, given the steps between them.
 
     Where the goal comes nearer, the steps that an axis takes towards it shrink, so it is not overshot. Any other shift
-    is laid on smoothly and scales nothing, so a goal near the start blows nothing up.
+    is laid on with the progress and scales nothing, so a goal near the start blows nothing up.
     """
     travel = steps.sum(axis=0)
     ahead = np.maximum(steps * np.sign(travel), 0).cumsum(axis=0)
     own = np.minimum(np.maximum(shift, np.minimum(-travel, 0)), np.maximum(-travel, 0))
-    spread: Array = minimum_jerk(stations(len(steps) + 1))[:, None] * (shift - own)
+    spread: Array = progress[:, None] * (shift - own)
     spread[1:] += ahead * (own / np.maximum(ahead[-1], 1e-300))
     return spread
 
@@ -126,29 +179,6 @@ def _into_world(controls: Array, d: int, frame: Pose | None) -> None:
         controls[:, :d] = frame.apply(controls[:, :d])
         if controls.shape[1] > d:
             controls[:, d:-3] = quaternions.multiply(frame.quat_xyzw, controls[:, d:-3])
-
-
-def _timed(vias: tuple[Via, ...], points: Array) -> dict[float, Via]:
-    """By their phases. Those that have none take the ones, in order, at which the motion passes nearest."""
-    phases = [via.phase or 0.0 for via in vias]
-    if not all(phases):
-        grid, gap = np.linspace(0, 1, 501), round(500 * 1.5 * _VIA_APART)
-        path, totals = evaluate(points, grid), []
-        best = np.zeros(len(grid))
-        for via in vias:
-            # Of equally near phases, as in a pause, one far from the ends needs the gentlest bend.
-            cost = np.linalg.norm(path - via.position, axis=1) * (1 + 0.002 / (grid * (1 - grid) + 1e-9))
-            if via.phase is not None:
-                cost = np.where(np.arange(len(grid)) == round(500 * via.phase), 0, np.inf)
-            totals.append(cost + np.concatenate([np.full(gap, np.inf), best[:-gap]]))
-            best = np.minimum.accumulate(totals[-1])
-        at = len(grid) - 1
-        for k in reversed(range(len(vias))):
-            at = int(totals[k][: max(1, at - gap + 1)].argmin())
-            phases[k] = phases[k] or float(grid[at])
-    if (np.diff([0, *phases, 1]) < _VIA_APART - 1e-9).any():
-        raise InvalidInput(f"via: expected phases in order, {_VIA_APART} or more from each other and from 0 and 1")
-    return dict(zip(phases, vias, strict=True))
 
 
 def _centre(points: Array) -> Array:

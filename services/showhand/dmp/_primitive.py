@@ -43,7 +43,7 @@ class Dmp(Primitive):
 
 def roll_out(primitive: Primitive, times: ArrayLike, course: Course) -> Rollout:
     seconds = checked_span(times)
-    course.require_suits(primitive)
+    course = course.suited_to(primitive)
     elapsed = seconds - seconds[0]
     duration = shown_duration(primitive, course) if primitive.rhythmic or course.duration else float(elapsed[-1])
     curve = planned(primitive, course, duration, max(1, elapsed[-1] / duration))
@@ -76,7 +76,8 @@ def fit(
     """
     shown = Example(times, positions, quats_xyzw, frame)  # type: ignore[arg-type]
     dimensions, duration = shown.positions.shape[1], float(shown.times[-1] - shown.times[0])
-    return Dmp(**parameters(fitted(shown.times, rows_of(shown), dimensions, n_weights), duration, dimensions))
+    controls = fitted(shown.times, rows_of(shown), dimensions, n_weights)
+    return Dmp(**parameters(controls, duration, dimensions), frame=shown.frame)
 
 
 def fit_several(

@@ -42,6 +42,8 @@ class _Cycle:
 
 
 def fit_cycle(example: Example, n_weights: int, period: float | None) -> Primitive:
+    if not isinstance(example, Example):
+        raise InvalidInput(f"expected an Example, got {type(example).__name__}")
     d, count = example.positions.shape[1], checked_count(n_weights) + 2
     if n_weights < 8 or len(example.times) < 8:
         raise InvalidInput("a rhythm needs at least 8 weights and 8 samples")
@@ -60,7 +62,7 @@ def fit_cycle(example: Example, n_weights: int, period: float | None) -> Primiti
     near = np.exp(20 * np.cos(2 * np.pi * (np.linspace(0, 1, _VARIANCE_ROWS)[:, None] - best.phases)))
     duration = float(np.polyfit(best.phases, best.times, 1)[0])
     variances = near @ squares / near.sum(axis=1, keepdims=True)
-    return Primitive(**parameters(controls, duration, d), rhythmic=True, variances=variances)
+    return Primitive(**parameters(controls, duration, d), rhythmic=True, variances=variances, frame=example.frame)
 
 
 def _cycles(times: Array, rows: Array, d: int, period: float | None, harmonics: int) -> Iterator[_Cycle]:
