@@ -279,3 +279,9 @@ def test_a_new_orientation_is_reached_without_a_needless_full_turn(shown, goal, 
     dmp = fit(TIMES, reach()[0], quaternions.about_z(np.radians(shown) * minimum_jerk(TIMES / 2)))
     spins = dmp.rollout(FINE, goal_quat_xyzw=quaternions.about_z(np.radians(goal))).angular_velocities
     assert np.degrees(np.trapezoid(spins[:, 2], FINE)) == pytest.approx(turned, abs=0.5)
+
+
+@pytest.mark.parametrize("far", [0.1, 1e5])
+def test_a_primitive_that_stood_still_goes_smoothly_to_any_goal(far):
+    motion = fit(TIMES, np.zeros((len(TIMES), 1))).rollout(TIMES, goal=[far])
+    assert_allclose(motion.positions[:, 0] / far, minimum_jerk(TIMES / 2), atol=2e-3)

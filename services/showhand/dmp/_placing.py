@@ -154,7 +154,7 @@ def _progress(controls: Array, d: int, shift: float) -> Array:
     whole = max(float(lengths.sum()), 1e-150)
     onward = np.maximum(steps @ chord, 0) / whole + _ASIDE * lengths
     # A motion that is tiny beside the shift has no shape to follow.
-    by_clock = (shift / whole) ** 2 * _BY_CLOCK * onward.sum() + 1e-150
+    by_clock = min(shift / whole, 1e6) ** 2 * _BY_CLOCK * onward.sum() + 1e-150
     progress: Array = by_clock * minimum_jerk(stations(len(controls)))
     progress[1:] += onward.cumsum()
     return np.asarray(progress / progress[-1])
