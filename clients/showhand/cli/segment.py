@@ -35,9 +35,7 @@ def segment(
         if live:
             cuts = _follow(lab, seed)
         else:
-            shown, *others = _demonstrations(lab, source, mapping)
-            if others:
-                raise InvalidInput(f"{source}: it holds several demonstrations; choose one with --map only=NUMBER")
+            (shown,) = _demonstrations(lab, source, mapping, several=False)
             cuts = lab.segment(shown.trajectory if ignore_marks else shown, seed=seed)
     if plot:
         from showhand.views.cut_plots import draw_cuts
@@ -58,7 +56,7 @@ def graph(
     from showhand.views.words import goal_of, node_name
 
     with open_lab() as lab:
-        shown = [each for source in sources for each in _demonstrations(lab, source, mapping)]
+        shown = [each for source in sources for each in _demonstrations(lab, source, mapping, several=True)]
         found = lab.skill_graph(*shown, seed=seed)
     if plot:
         from showhand.views.cut_plots import draw_graph
@@ -82,8 +80,8 @@ def graph(
     )
 
 
-def _demonstrations(lab: "Lab", source: str, mapping: list[str] | None) -> Iterator["Demonstration"]:
-    from showhand.client import FieldMap, read_recordings
+def _demonstrations(lab: "Lab", source: str, mapping: list[str] | None, several: bool) -> Iterator["Demonstration"]:
+    from showhand.client import FieldMap, read_recording, read_recordings
 
     if not Path(source).exists():
         try:
@@ -91,7 +89,8 @@ def _demonstrations(lab: "Lab", source: str, mapping: list[str] | None) -> Itera
         except NotFound as error:
             raise NotFound(f"{source}: no such file, and {error}") from None
         return
-    for recording in read_recordings(source, FieldMap.parse(mapping or [])):
+    field_map = FieldMap.parse(mapping or [])
+    for recording in read_recordings(source, field_map) if several else [read_recording(source, field_map)]:
         if not {"positions", "joints"} & set(recording.trajectory.channels):
             lack = recording.notes.get("pose", "no tool position or joints were found; see `showhand import --inspect`")
             if not {"quats_xyzw", "gripper", "wrench"} & set(recording.trajectory.channels):

@@ -53,3 +53,18 @@ def resample(at: Array, times: Array, rows: Array) -> Array:
 def minimum_jerk(phase: Array) -> Array:
     """Rises from 0 to 1 as `phase` does, with no velocity or acceleration at either end."""
     return phase**3 * (10 + phase * (6 * phase - 15))
+
+
+def lengths(rows: Array) -> Array:
+    norms: Array = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    return norms
+
+
+def extent(path: Array) -> float:
+    """The diagonal of the box around it."""
+    return float(np.linalg.norm(np.ptp(path, axis=0)))
+
+
+def spans_of(mask: Mask) -> Indices:
+    """(k, 2): the first index of each run of trues, and the one after its last."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)

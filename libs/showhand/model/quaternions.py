@@ -68,6 +68,11 @@ def heading(tool_quat: Array) -> Array:
     return yaw(multiply(tool_quat, inverse(POINTING_DOWN)))
 
 
+def tilt(quat: Array, up: ArrayLike = (0, 0, -1)) -> Array:
+    """Radians from the vertical of an axis of the frame. By default, how far a tool is from pointing down."""
+    return np.arccos(np.clip(rotate(quat, up)[..., 2], -1, 1))
+
+
 def wrapped(angle: ArrayLike) -> Array:
     """The same direction, from -pi to pi."""
     return (np.asarray(angle, dtype=np.float64) + np.pi) % (2 * np.pi) - np.pi

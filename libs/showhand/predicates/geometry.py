@@ -59,7 +59,7 @@ def dipped_in(container: SceneObject, tool: Tool, tool_in_world: Pose) -> Mask:
 def tilt(world: World, tool_in_world: Pose) -> Array:
     """Radians from upright of what the tool holds or, if it holds no object, from pointing down of the tool."""
     up_in_tool = quaternions.rotate(world.held_in_tool.quat_xyzw, [0, 0, 1]) if world.held else [0, 0, -1]
-    return np.arccos(np.clip(quaternions.rotate(tool_in_world.quat_xyzw, up_in_tool)[..., 2], -1, 1))
+    return quaternions.tilt(tool_in_world.quat_xyzw, up_in_tool)
 
 
 def stays_level(world: World, tool_in_world: Pose, within: float = LEVEL_WITHIN) -> bool:

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 
 from showhand.model import quaternions
 from showhand.model.arrays import Array
+from showhand.model.counts import counted
 from showhand.model.cuts import Cue, Cut
 from showhand.model.demonstration import Demonstration
 from showhand.model.skill_graph import SkillGraph
@@ -31,7 +32,7 @@ def draw_cuts(path: str | Path, demonstration: Demonstration, cuts: Sequence[Cut
     thinned = demonstration.trajectory[:: max(1, len(demonstration.trajectory) // _POINTS)]
     panels = _panels(thinned) or {"": (np.zeros((len(thinned), 0)), ())}
     with picture(path, (12, 1.2 + 1.7 * len(panels))) as figure:
-        figure.suptitle(f"{demonstration.name}: {len(cuts):,} cut{'s' * (len(cuts) != 1)}", x=0.01, ha="left")
+        figure.suptitle(f"{demonstration.name}: {counted(len(cuts), 'cut')}", x=0.01, ha="left")
         rows = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
         for axes, (title, (values, names)) in zip(rows, panels.items(), strict=True):
             axes.set_prop_cycle(color=_CURVE_COLOURS)

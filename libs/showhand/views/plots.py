@@ -37,11 +37,10 @@ def plot_of(demonstration: Demonstration, cuts: Sequence[float], skills: Sequenc
     recorded = demonstration.trajectory
     thinned, scale = recorded[:: max(1, len(recorded) // _POINTS)], WIDTH / recorded.duration
     path, across = thinned.tool_in_world, (thinned.times - thinned.times[0]) * scale
-    downward = -quaternions.rotate(path.quat_xyzw, [0, 0, 1])[:, 2]
     signals = {
         "height": path.position[:, 2],
         "speed": np.linalg.norm(np.gradient(path.position, thinned.times, axis=0), axis=1),
-        "tilt": np.arccos(np.clip(downward, -1, 1)),
+        "tilt": quaternions.tilt(path.quat_xyzw),
     }
     if thinned.gripper is not None:
         signals["gripper"] = thinned.gripper

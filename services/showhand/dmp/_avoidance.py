@@ -7,7 +7,7 @@ import numpy as np
 from showhand.dmp._bending import ENDS, freedom
 from showhand.dmp._clearance import first_clear, gaps, parting_planes, shapes_of, touches
 from showhand.dmp._splines import bases, evaluate, stations
-from showhand.model.arrays import Array, Mask, minimum_jerk
+from showhand.model.arrays import Array, Mask, extent, minimum_jerk, spans_of
 from showhand.model.errors import NoPlan
 from showhand.model.obstacle import Obstacle
 
@@ -24,7 +24,7 @@ def detour(points: Array, via_phases: Sequence[float], obstacles: Sequence[Obsta
     """What to add to these control points. The ends, their velocities and the via points stay as they are."""
     phases, shapes, pinned = np.linspace(0, 1, 6 * len(points)), shapes_of(obstacles), [0, *via_phases, 1]
     path = evaluate(points, phases)
-    size = float(np.linalg.norm(np.ptp(path, axis=0)))
+    size = extent(path)
     room = np.vstack([gaps(np.array([point, point]), shapes) for point in evaluate(points, pinned)])
     if room.min() < 0:
         which, obstacle = np.argwhere(room < 0)[0]
@@ -48,12 +48,12 @@ def detour(points: Array, via_phases: Sequence[float], obstacles: Sequence[Obsta
 
 def _swerve(points: Array, phases: Array, hit: Mask, shapes: Array, pinned: list[float], size: float) -> Array | None:
     """The least sideways shift that frees the first stretch that is hit, and leaves all before it free."""
-    edges = np.flatnonzero(np.diff(hit, prepend=False, append=False))
+    stretches = spans_of(hit)
     path, at = evaluate(points, phases), stations(len(points))
     # Stretches that follow are taken in if the first cannot be freed alone.
-    for last in range(1, min(len(edges), 8), 2):
-        enters, leaves = edges[0], edges[last]
-        until = len(path) if last + 1 == len(edges) else (leaves + edges[last + 1]) // 2 + 1
+    for last in range(min(len(stretches), 4)):
+        enters, leaves = stretches[0, 0], stretches[last, 1]
+        until = len(path) if last + 1 == len(stretches) else (leaves + stretches[last + 1, 0]) // 2 + 1
         shifts = (size * _SHIFTS[:, None, None] * _sides(path[leaves] - path[enters])).reshape(-1, path.shape[1])
         found = []
         for shoulder in _SHOULDERS:

@@ -7,12 +7,12 @@ import numpy as np
 
 from showhand.dmp._avoidance import detour
 from showhand.dmp._bending import ENDS, REACH, bend
-from showhand.dmp._fitting import METRES_PER_RADIAN, controls_of
+from showhand.dmp._fitting import METRES_PER_RADIAN, controls_of, weighed
 from showhand.dmp._sampling import joined, natural_rate, state_at, turn_rate_for, turn_to
 from showhand.dmp._splines import evaluate, refined, stations
 from showhand.dmp._vias import timed
 from showhand.model import quaternions
-from showhand.model.arrays import Array, minimum_jerk
+from showhand.model.arrays import Array, lengths, minimum_jerk
 from showhand.model.course import Course, Limits, Via
 from showhand.model.obstacle import Obstacle
 from showhand.model.pose import Pose
@@ -87,8 +87,10 @@ def _walls(points: Array, around: Array, limits: Limits) -> list[Obstacle]:
         for x, default in ((limits.lower, -np.inf), (limits.upper, np.inf))
     )
     inside, detoured = (((low - 1e-9 <= each) & (each <= high + 1e-9)).all() for each in (points, points + around))
+    if detoured or not inside:
+        return []
     walls, side = [], 20 * np.ptp(points + around, axis=0).max()
-    for axis in range(len(low) if inside and not detoured else 0):
+    for axis in range(len(low)):
         for bound, outward in ((low[axis], -1), (high[axis], 1)):
             if abs(bound - points[0, axis]) < side:
                 centre = np.append(points[0], 0)[:3]
@@ -148,11 +150,10 @@ def _between_ends(primitive: Primitive, course: Course, like: Curve | None) -> A
 
 def _progress(controls: Array, d: int, shift: float) -> Array:
     """From 0 to 1 as the motion gets on towards its goal: not while it rests, and hardly while it lifts or lowers."""
-    steps = np.diff(controls[:, : d + 4], axis=0)
-    steps[:, d:] *= 2 * METRES_PER_RADIAN
-    lengths, chord = np.sqrt((steps * steps).sum(axis=1)), steps.sum(axis=0)
-    whole = max(float(lengths.sum()), 1e-150)
-    onward = np.maximum(steps @ chord, 0) / whole + _ASIDE * lengths
+    steps = np.diff(weighed(controls[:, : d + 4], d), axis=0)
+    sizes, chord = lengths(steps), steps.sum(axis=0)
+    whole = max(float(sizes.sum()), 1e-150)
+    onward = np.maximum(steps @ chord, 0) / whole + _ASIDE * sizes
     # A motion that is tiny beside the shift has no shape to follow.
     by_clock = min(shift / whole, 1e6) ** 2 * _BY_CLOCK * onward.sum() + 1e-150
     progress: Array = by_clock * minimum_jerk(stations(len(controls)))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from showhand.dmp._fitting import deviations, parameters, rows_of, weighed
 from showhand.dmp._splines import bases, controls_for, dense, knots
-from showhand.model.arrays import Array, resample
+from showhand.model.arrays import Array, resample, spans_of
 from showhand.model.errors import InvalidInput
 from showhand.model.primitive import Example, Primitive, checked_count, checked_positive
 
@@ -99,8 +99,7 @@ def _followed(signal: Array, beats: float, at: Array) -> tuple[Array, list[tuple
     advances, strength = np.gradient(centre, even, axis=0) / beats, np.abs(envelope)
     in_place = np.linalg.norm(advances - np.median(advances, axis=0), axis=1) < 1.5 * np.median(strength)
     swinging = strength >= 0.6 * np.quantile(strength, 0.75)
-    edges = np.flatnonzero(np.diff(swinging & in_place, prepend=False, append=False))
-    runs = np.column_stack([even[edges[::2]], even[edges[1::2] - 1]])
+    runs = even[spans_of(swinging & in_place) - np.array([0, 1])]
     stretches = []
     for first, last in [even[swinging][[0, -1]], *runs[np.argsort(runs[:, 0] - runs[:, 1])[:1]]]:
         # Where the rhythm starts or stops within the recording, its first and last moments are not yet it.

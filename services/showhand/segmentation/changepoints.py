@@ -148,6 +148,12 @@ def margins(
     return found
 
 
+def confidences(margin: Array) -> Array:
+    """From 0.5 to 1. A margin under 0 is a cut that the resampling kept by chance."""
+    found: Array = 1 / (1 + np.exp(-np.maximum(margin, 0)))
+    return found
+
+
 def _cut_log_odds(models: Models, count: int) -> float:
     """Lengths are geometric, so every sample pays log(1 - p) or log p, and only the difference bears on the choice."""
     return -math.log((models.mean_length - 1) * count)

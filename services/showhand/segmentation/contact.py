@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from showhand.model.arrays import Array, Indices
+from showhand.model.arrays import Array, Indices, lengths, spans_of
 from showhand.segmentation.motion import Motion
-from showhand.segmentation.series import lengths, smoothed, spans_of, weighted_quantile
+from showhand.segmentation.series import smoothed, weighted_quantile
 from showhand.segmentation.velocity import STILL
 
 _FREE_SHARE = 0.15

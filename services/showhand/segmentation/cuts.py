@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from showhand.model.arrays import Array, checked
+from showhand.model.arrays import Array, Mask, checked
 from showhand.model.cuts import Cue, Cut
 from showhand.model.errors import InvalidInput
 from showhand.model.trajectory import Trajectory
-from showhand.segmentation.changepoints import Filter, Models, margins
+from showhand.segmentation.changepoints import Filter, Models, confidences, margins
 from showhand.segmentation.evidence import NEAR, Evidence, Weighing, evidence_of
 from showhand.segmentation.motion import STEP, Motion, motion_of
 from showhand.segmentation.regression import Prior
@@ -34,6 +34,8 @@ class Reading:
     cuts: tuple[Cut, ...]
     motion: Motion
     evidence: Evidence
+    closed: Mask
+    """Whether the gripper is, at each sample."""
 
 
 def segment(trajectory: Trajectory, marks: Iterable[float] = (), *, seed: int = 0) -> tuple[Cut, ...]:
@@ -54,7 +56,8 @@ def read(
     if (stray := own[(own < 0) | (own > trajectory.duration + _LATE_MARK)]).size:
         raise InvalidInput(f"marks: expected seconds from 0 to {trajectory.duration:g}, got {stray[0]:g}")
     own = own[(own > 0) & (own < trajectory.duration)]
-    changes = np.flatnonzero(np.diff(trajectory.gripper_closed()[:-1])) + 1
+    closed = trajectory.gripper_closed()
+    changes = np.flatnonzero(np.diff(closed[:-1])) + 1
     grasps = trajectory.times[changes] - trajectory.times[0]
     grasps = grasps[np.searchsorted(own, grasps - NEAR[Cue.MARK]) == np.searchsorted(own, grasps + NEAR[Cue.MARK])]
     motion = motion_of(trajectory)
@@ -62,10 +65,10 @@ def read(
     # These two keep their own times, which are finer than the steps.
     cuts = [Cut(time, 1.0, cue) for cue, times in ((Cue.MARK, own), (Cue.GRIPPER, grasps)) for time in times.tolist()]
     steps, margin = _search(motion, evidence.log_odds, seed)
-    for step, confidence in zip(steps, 1 / (1 + np.exp(-np.maximum(margin, 0) / _TEMPERATURE)), strict=True):
+    for step, confidence in zip(steps, confidences(margin / _TEMPERATURE), strict=True):
         if evidence.log_odds[step] < np.inf and step < len(motion.times) - 1:
             cuts.append(Cut(float(motion.times[step]), float(confidence), evidence.cues.get(step, Cue.TURN)))
-    return Reading(tuple(sorted(cuts, key=lambda cut: cut.time)), motion, evidence)
+    return Reading(tuple(sorted(cuts, key=lambda cut: cut.time)), motion, evidence, closed)
 
 
 def _search(motion: Motion, log_odds: Array, seed: int) -> tuple[list[int], Array]:

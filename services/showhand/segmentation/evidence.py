@@ -10,12 +10,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from showhand.model.arrays import Array, Mask
+from showhand.model.arrays import Array, Mask, extent
 from showhand.model.cuts import Cue
 from showhand.segmentation.contact import contacts
 from showhand.segmentation.motion import STEP, Motion
 from showhand.segmentation.rhythm import rhythms
-from showhand.segmentation.series import extent, within
+from showhand.segmentation.series import within
 from showhand.segmentation.strokes import CORNER_STEPS, corners, dips
 
 NEAR = {Cue.MARK: 0.3, Cue.GRIPPER: 0.2, Cue.CONTACT: 0.4, Cue.RHYTHM: 0.3}

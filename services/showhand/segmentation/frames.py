@@ -20,13 +20,13 @@ class Frames:
 
     def __init__(self, demonstration: Demonstration) -> None:
         self._poses = demonstration.trajectory.objects
-        self._seen = {name: np.flatnonzero(np.isfinite(each.position[:, 0])) for name, each in self._poses.items()}
+        sightings = {name: np.flatnonzero(np.isfinite(each.position[:, 0])) for name, each in self._poses.items()}
+        self._seen = {name: seen for name, seen in sightings.items() if seen.size}
         things = demonstration.start.scene.objects if demonstration.start else ()
         self._described = {thing.name: thing.pose_in_world for thing in things}
 
     def at(self, sample: int) -> dict[str, Pose]:
-        sighted = {name: seen for name, seen in self._seen.items() if seen.size}
-        latest = {name: seen[max(int(seen.searchsorted(sample, "right")) - 1, 0)] for name, seen in sighted.items()}
+        latest = {name: seen[max(int(seen.searchsorted(sample, "right")) - 1, 0)] for name, seen in self._seen.items()}
         return self._described | {name: self._poses[name][int(k)] for name, k in latest.items()}
 
 
@@ -35,7 +35,7 @@ def features_of(demonstration: Demonstration, samples: Indices, objects: Mapping
     trajectory, features = demonstration.trajectory, {}
     if trajectory.quats_xyzw is not None:
         quats = trajectory.quats_xyzw[samples]
-        features["tilt"] = np.arccos(np.clip(-quaternions.rotate(quats, [0, 0, 1])[:, 2], -1, 1))
+        features["tilt"] = quaternions.tilt(quats)
         turns = quaternions.to_rotvec(quaternions.multiply(quaternions.inverse(quats[:-1]), quats[1:]))
         features["twist"] = np.cumsum(np.append(0, turns[:, 2]))
     if trajectory.positions is not None:

@@ -7,12 +7,12 @@ from operator import attrgetter
 
 import numpy as np
 
-from showhand.model.arrays import checked
+from showhand.model.arrays import checked, extent
 from showhand.model.cuts import Cue, Cut, Revision
 from showhand.model.errors import InvalidInput
 from showhand.model.trajectory import Trajectory, concatenate
 from showhand.segmentation.cuts import segment
-from showhand.segmentation.series import extent
+from showhand.segmentation.motion import places_of
 
 _WINDOW, _MOST_VALUES = 120.0, 2**21
 """The seconds, and the numbers, that are looked at."""
@@ -105,7 +105,7 @@ class LiveCutter:
 
     def _unless_idle(self, window: Trajectory) -> Trajectory:
         """By its own scale, the least drift would be motion."""
-        places = window.joints if window.positions is None else window.positions
+        places = places_of(window)
         covered = 0.0 if places is None else extent(places)
         self._widest = max(self._widest, covered)
         return window if covered >= _IDLE * self._widest else replace(window, positions=None, joints=None)

@@ -8,12 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
-from showhand.model.arrays import Array
+from showhand.model.arrays import Array, lengths
 from showhand.model.skill_graph import Chain, Link, Node, SkillGraph
 from showhand.segmentation.abstractions import Basis
 from showhand.segmentation.regression import Prior, Statistics
-from showhand.segmentation.series import lengths
 
+MAX_SEGMENTS = 20_000
 _GOAL_SPREAD = 0.05
 """How far apart the uses of one skill end, as a share of the box's side."""
 _TRIED = 5

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from showhand.model import quaternions
-from showhand.model.arrays import Array, resample
+from showhand.model.arrays import Array, lengths, resample
 from showhand.model.trajectory import Trajectory
-from showhand.segmentation.series import lengths, weighted_quantile
+from showhand.segmentation.series import weighted_quantile
 from showhand.segmentation.velocity import STILL, Channel, channel_of, magnify_fine_work
 
 STEP = 1 / 30
@@ -46,8 +46,12 @@ class Motion:
         return lengths(self.velocity)
 
 
+def places_of(trajectory: Trajectory) -> Array | None:
+    """The tool's positions, or the joints if those were not recorded."""
+    return trajectory.joints if trajectory.positions is None else trajectory.positions
+
+
 def motion_of(trajectory: Trajectory) -> Motion:
-    """The motion of the tool, or of the joints if its position was not recorded."""
     interval = float(np.median(np.diff(trajectory.times))) if len(trajectory) > 1 else STEP
     step = shortest = max(STEP, interval / 4)
     while True:  # longer steps smooth more, which may show the pace to be slower still
@@ -87,8 +91,7 @@ class _Steps:
 def _channels(trajectory: Trajectory, steps: _Steps) -> tuple[Channel, Channel]:
     moving = turning = Channel(np.zeros((len(steps.times), 0)))
     if min(len(steps.times), len(trajectory)) > 2:
-        places = trajectory.joints if trajectory.positions is None else trajectory.positions
-        if places is not None and places.size:
+        if (places := places_of(trajectory)) is not None and places.size:
             moving = channel_of(steps.averaged(places - places[0]))
         if trajectory.quats_xyzw is not None:
             # A unit quaternion moves at half the angular speed.

@@ -8,19 +8,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from showhand.model.arrays import Array
+from showhand.model.arrays import Array, lengths
 from showhand.model.demonstration import Demonstration
 from showhand.model.errors import InvalidInput
 from showhand.model.skill_graph import Abstraction, Link, SkillGraph
 from showhand.segmentation.abstractions import Basis, check_library
 from showhand.segmentation.cuts import read
 from showhand.segmentation.frames import Frames, features_of, frame_of, is_length, library_for
-from showhand.segmentation.merging import Explanation, Piece, graph_of
+from showhand.segmentation.merging import MAX_SEGMENTS, Explanation, Piece, graph_of
 from showhand.segmentation.regression import Prior, returns_of
-from showhand.segmentation.series import lengths, weighted_quantile
+from showhand.segmentation.series import weighted_quantile
 from showhand.segmentation.velocity import STILL
 
-MAX_SEGMENTS = 20_000
 _POINTS = 12
 """Spread evenly along each segment's way, so that neither its pace nor the sample rate counts."""
 _PRIOR = Prior(u=30 * 0.05**2, v=30.0, delta=1000.0)
@@ -74,7 +73,7 @@ def skill_graph(
 def _segments(index: int, demonstration: Demonstration, seed: int) -> Iterator[_Segment]:
     trajectory, frames = demonstration.trajectory, Frames(demonstration)
     reading = read(trajectory, [mark.time for mark in demonstration.marks], seed)
-    motion, elapsed, closed = reading.motion, trajectory.times - trajectory.times[0], trajectory.gripper_closed()
+    motion, elapsed = reading.motion, trajectory.times - trajectory.times[0]
     edges = [(0.0, 1.0), *((cut.time, cut.confidence) for cut in reading.cuts), (trajectory.duration, 1.0)]
     for (start, confidence), (end, _) in pairwise(edges):
         steps = slice(np.searchsorted(motion.times, start), np.searchsorted(motion.times, end) + 1)
@@ -84,7 +83,7 @@ def _segments(index: int, demonstration: Demonstration, seed: int) -> Iterator[_
         way = np.cumsum(speed + STILL / 100)
         times = np.interp(np.linspace(way[0], way[-1], _POINTS), way, motion.times[steps])
         samples = np.minimum(np.searchsorted(elapsed, times), len(elapsed) - 1)
-        states = {"holding": closed[samples], "in contact": reading.evidence.in_contact[steps]}
+        states = {"holding": reading.closed[samples], "in contact": reading.evidence.in_contact[steps]}
         states["rhythmic"] = reading.evidence.in_rhythm[steps]
         mode = ", ".join(name for name, held in states.items() if held.mean() > 0.5)
         # An object stays where the segment found it: in the frame of one that is carried, the tool would never move.

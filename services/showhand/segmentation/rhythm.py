@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from showhand.model.arrays import Array, Indices
+from showhand.model.arrays import Array, Indices, spans_of
 from showhand.model.compiled import compiled
 from showhand.segmentation.motion import Motion
-from showhand.segmentation.series import spans_of
 from showhand.segmentation.velocity import STILL
 
 _THINNING = 2

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from showhand.model.arrays import Array, Indices, Mask
+from showhand.model.arrays import Array, Mask
 
 SMOOTHING = 2.0
 """Steps. It removes tremor, and keeps a stroke of half a second."""
@@ -18,23 +18,8 @@ def smoothed(rows: Array, steps: float = SMOOTHING) -> Array:
     return np.column_stack([np.convolve(column, kernel / kernel.sum(), mode="valid") for column in padded.T])
 
 
-def lengths(rows: Array) -> Array:
-    norms: Array = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    return norms
-
-
-def extent(path: Array) -> float:
-    """The diagonal of the box around it."""
-    return float(np.linalg.norm(np.ptp(path, axis=0)))
-
-
 def weighted_quantile(values: Array, share: float, weights: Array) -> float:
     return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
-
-
-def spans_of(mask: Mask) -> Indices:
-    """(k, 2): the first index of each run of trues, and the one after its last."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
 def within(n: int, spans: Iterable[tuple[int, int]], margin: int = 0) -> Mask:

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from showhand.model.arrays import Array
+from showhand.model.arrays import Array, lengths, spans_of
 from showhand.segmentation.motion import STEP, Motion
-from showhand.segmentation.series import lengths, spans_of
 from showhand.segmentation.velocity import STILL
 
 _SWING = 1.4

@@ -11,8 +11,8 @@ from showhand.model.arrays import Array, Indices
 from showhand.model.errors import InvalidInput
 from showhand.model.skill_graph import Abstraction, Link, SkillGraph, Trace
 from showhand.segmentation.abstractions import Basis, check_library, subsets
-from showhand.segmentation.changepoints import Filter, Models, margins
-from showhand.segmentation.merging import Explanation, Piece, graph_of, tree_of
+from showhand.segmentation.changepoints import Filter, Models, confidences, margins
+from showhand.segmentation.merging import MAX_SEGMENTS, Explanation, Piece, graph_of, tree_of
 from showhand.segmentation.regression import Prior, returns_of
 
 _SKILLS = 4
@@ -26,7 +26,6 @@ _BETWEEN = 3.0
 _FIRMNESS, _DELTA = 30.0, 1000.0
 _MOST_WORK = 10**9
 """Pooled steps times the squared terms of every abstraction: about half a minute."""
-_MOST_SKILLS = 20_000
 
 
 def skill_tree(
@@ -56,7 +55,7 @@ def skill_tree(
     stride = max(1.0, skill_steps / _POINTS)
     steps = sum(len(trace.states) / stride + len(trace.marks) for trace in traces)
     skills = sum(len(trace.states) / skill_steps + len(trace.marks) for trace in traces)
-    if skills > _MOST_SKILLS or max(steps, 20 * skills) * sum(100 + each.terms**2 for each in library) > _MOST_WORK:
+    if skills > MAX_SEGMENTS or max(steps, 20 * skills) * sum(100 + each.terms**2 for each in library) > _MOST_WORK:
         raise InvalidInput(
             f"about {skills:,.0f} skills are too many for this library; give fewer traces, or less of it"
         )
@@ -111,14 +110,12 @@ class _Pooled:
 
 
 def _chain(index: int, trace: _Pooled, bases: dict[Basis, list[int]], models: Models, seed: int) -> list[Piece]:
-    from scipy.special import expit  # slow to import
-
     terms = [basis.abstraction.terms for basis in bases]
     values = np.hstack([basis(trace.states[:, own]) for basis, own in bases.items()])
     search = Filter(models, terms, 1, seed=seed)
     search.push(values, trace.rewards, trace.evidence)
     stretches = search.stretches()
-    sure = expit(np.maximum([np.inf, *margins(models, terms, values, trace.rewards, trace.evidence, stretches)], 0))
+    sure = [1.0, *confidences(margins(models, terms, values, trace.rewards, trace.evidence, stretches))]
     pieces, loose = [], Prior(models.prior.u * _BETWEEN**2, _FIRMNESS, _DELTA / _BETWEEN**2)
     for (first, end), confidence in zip(
         pairwise([*(each.start for each in stretches), len(values)]), sure, strict=True

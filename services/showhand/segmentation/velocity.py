@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from showhand.model.arrays import Array, resample
-from showhand.segmentation.series import extent, lengths, smoothed, spans_of, weighted_quantile
+from showhand.model.arrays import Array, extent, lengths, resample, spans_of
+from showhand.segmentation.series import smoothed, weighted_quantile
 
 STILL = 0.06
 """The fraction of the typical speed below which the arm is at rest."""
