@@ -7,6 +7,7 @@ from showhand.model.arrays import Array, checked
 from showhand.model.errors import InvalidInput, unknown
 from showhand.model.plan import Run
 from showhand.model.scene import Scene, SceneObject, ToolKind
+from showhand.model.sensing import USUAL, Sensing
 from showhand.model.skill import Grip, Skill
 from showhand.model.verdict import Verdict
 
@@ -98,6 +99,7 @@ class Lesson:
     takes: tuple[Take, ...]
     tasks: tuple[Task, ...]
     layout: Layout = field(default_factory=Layout)
+    sensing: Sensing = USUAL
 
     def __post_init__(self) -> None:
         if not self.takes or not all(take.acts for take in self.takes):

@@ -1,6 +1,7 @@
 """Skills, in three tiers: which object to use, where to work on it, and how to move there."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from showhand.model.errors import InvalidInput
@@ -73,6 +74,12 @@ class Skill:
     sources: tuple[Source, ...] = ()
     id: str = ""
     version: int = 0
+    beside: Mapping[str, Pose] = field(default_factory=dict)
+    """Only for a sub-task that was kept as taught and makes several changes: where each object that it touches stood.
+
+    Its key frame then lies at the anchor's bottom with the world's axes, and these poses, the anchor's too, are in it.
+    The motion is made just as shown, so it fits only while they stand like that.
+    """
 
     def __post_init__(self) -> None:
         self.key_in_anchor.checked("key_in_anchor")

@@ -6,6 +6,7 @@ import grpc
 
 from showhand.model.plan import Motion
 from showhand.model.scene import Scene
+from showhand.model.sensing import USUAL, Sensing
 from showhand.model.truth import Truth
 from showhand.rpc.convert import unpack
 from showhand.rpc.remote import Remote
@@ -16,8 +17,8 @@ class SimulatedArmClient:
     def __init__(self, channel: grpc.Channel) -> None:
         self._remote = Remote(channel, simulated_arm_pb2.DESCRIPTOR.services_by_name["SimulatedArmService"])
 
-    def reset(self, lease_id: str, scene: Scene, seed: int = 0) -> None:
-        self._remote.call("Reset", lease_id=lease_id, scene=scene, seed=seed)
+    def reset(self, lease_id: str, scene: Scene, seed: int = 0, sensing: Sensing = USUAL) -> None:
+        self._remote.call("Reset", lease_id=lease_id, scene=scene, seed=seed, sensing=sensing)
 
     def guide(self, motions: Sequence[Motion]) -> None:
         self._remote.call("Guide", motions=motions, timeout=None)

@@ -10,12 +10,15 @@ from showhand.model.goal import Goal, parse_goal
 from showhand.model.plan import Plan
 from showhand.model.skill import Skill
 from showhand.model.world import World
-from showhand.planning.problem import Action, Problem
+from showhand.planning.actions import Action
+from showhand.planning.problem import Problem
 from showhand.planning.reasons import require_achievable, why_no_order
 from showhand.planning.refine import Refiner
 from showhand.planning.search import search
 from showhand.predicates import lab_predicates, state_of
 
+Planner = Callable[[str, World, Sequence[Skill], int, Callable[[str], object]], Plan]
+"""`make_plan` for one arm: it takes a goal, a world, skills, a seed, and where to report progress."""
 _MAX_SEARCHES = 12
 
 

@@ -1,32 +1,17 @@
 """A goal, a world and skills as a problem in symbols: which actions a state allows, and how far the goal seems."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cache
 
 from showhand.model.facts import Amount, Effects, Fact, State
 from showhand.model.goal import Goal
 from showhand.model.scene import TABLE, Scene, Shape
 from showhand.model.skill import Parameter, Skill
+from showhand.planning.actions import Action
 from showhand.predicates import geometry, places_under
 
 _BYSTANDERS = 12
 """How many objects that have nothing to do with the goal are considered as places to put things."""
-
-
-@dataclass(frozen=True)
-class Action:
-    skill: Skill
-    arguments: tuple[str, ...]
-    effects: Effects = field(compare=False)
-
-    def __str__(self) -> str:
-        return f"{self.skill.name}({', '.join(self.arguments)})"
-
-    @property
-    def anchor(self) -> str:
-        names = [parameter.name for parameter in self.skill.operator.parameters]
-        return self.arguments[names.index(self.skill.anchor)]
 
 
 class Problem:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -20,23 +20,15 @@ from showhand.model.scene import GRIPPER_OPENING, TABLE, Shape, ToolKind
 from showhand.model.skill import Grip
 from showhand.model.trajectory import Trajectory
 from showhand.model.world import World
+from showhand.planning import scooping
+from showhand.planning.actions import Action
 from showhand.planning.anchors import THINNEST
-from showhand.planning.problem import Action
-from showhand.planning.tool_paths import Stroke, key_frames, laid_out, variants
+from showhand.planning.misfit import Misfit, Stage
+from showhand.planning.tool_paths import Stroke, Way, key_frames, laid_out, variants
 from showhand.predicates import Tracker, geometry, state_of
 
 _WORKING_MARGIN, _TRAVEL_MARGIN = 0.002, 0.015
-_DIP_MARGIN = 0.004
-"""A scoop's motion must still work this much higher, as the pot's pose is only an estimate."""
 _ROUTE_SEARCHES = 4
-
-
-class Misfit(NoPlan):
-    """Why one way of doing an action fails. Of several, the one that got furthest is reported."""
-
-    def __init__(self, stage: int, reason: str) -> None:
-        super().__init__(reason)
-        self.stage = stage
 
 
 class Refiner:
@@ -44,7 +36,8 @@ class Refiner:
 
     def __init__(self, arm: Arm, world: World, moving: Collection[str], seed: int) -> None:
         self.world, self._arm, self._seed = world, arm, seed
-        self._close, self._wide = (Obstacles(arm, world.scene, m, moving) for m in (_WORKING_MARGIN, _TRAVEL_MARGIN))
+        self._obstacles = cache(partial(Obstacles, arm, world.scene, moving=moving))
+        self._close, self._wide = self._obstacles(_WORKING_MARGIN), self._obstacles(_TRAVEL_MARGIN)
         # Both stay valid until an object moves.
         self._works: dict[Action, list[Motion]] = {}
         self._routes: dict[tuple[bytes, bytes, bool], Motion] = {}
@@ -76,19 +69,22 @@ class Refiner:
             except Misfit as misfit:
                 misfits.append(misfit)
         random, shortfalls = np.random.default_rng(self._seed), []
-        for key in key_frames(action.skill, action.anchor, before, self._arm.profile.base_in_world, random):
-            for variant in variants(action.skill):
-                try:
-                    work = self._joint_motions(laid_out(action.skill, variant, key, before))
-                    worlds = self._rehearse(action, work, before)
-                    self._require_clear(action, work, worlds)
-                    return self._route(action, before, work[0].joints[0]), work, worlds[-1]
-                except OutOfReach as failure:
-                    shortfalls.append(failure.short_by)
-                except Misfit as misfit:
-                    misfits.append(misfit)
-                    if sum(each.stage == 3 for each in misfits) >= _ROUTE_SEARCHES:
-                        raise
+        keys = key_frames(action.skill, action.anchor, before, self._arm.profile.base_in_world, random)
+        ways = (
+            Way(laid_out(action.skill, v, key, before), _WORKING_MARGIN) for key in keys for v in variants(action.skill)
+        )
+        for way in scooping.ways(action, before, self._arm) if self._arm.tool.kind is ToolKind.SCOOP else ways:
+            try:
+                work = self._joint_motions(way.strokes)
+                worlds = self._rehearse(action, work, before)
+                self._require_clear(action, work, worlds, way.margin)
+                return self._route(action, before, work[0].joints[0]), work, worlds[-1]
+            except OutOfReach as failure:
+                shortfalls.append(failure.short_by)
+            except Misfit as misfit:
+                misfits.append(misfit)
+                if sum(each.stage == 3 for each in misfits) >= _ROUTE_SEARCHES:
+                    raise
         if misfits:
             raise max(misfits, key=lambda misfit: misfit.stage)
         if shortfalls:
@@ -105,26 +101,18 @@ class Refiner:
 
     def _rehearse(self, action: Action, work: Sequence[Motion], before: World) -> list[World]:
         """The world at the start of each motion and after the last, as the tracker would see it."""
-        scooping = self._arm.tool.kind is ToolKind.SCOOP
-        for rise in (_DIP_MARGIN, 0.0) if scooping else (0.0,):
-            tracker, worlds = Tracker(before), [before]
-            for motion in work:
-                tool = Pose.upright([0, 0, rise]) @ self._arm.tool_in_world(motion.joints)
-                gaps = None if scooping else np.full(len(motion.times), tracker.world.finger_gap)
-                if gaps is not None and motion.then is not Grip.KEEP:
-                    gaps[-1] = self._gap_after(motion.then, action, tracker.world, tool[-1])
-                names = self._arm.joint_names
-                tracker.update(Trajectory(motion.times, tool.position, tool.quat_xyzw, gaps, motion.joints, names))
-                worlds.append(tracker.world)
-            if scooping and not (before.load or tracker.world.load) and action.effects.gains:
-                left = sum(before.scene[action.anchor].contents.values())
-                raise Misfit(2, f"the scoop cannot dip under the {left} scoopfuls that are left in {action.anchor}")
-            if missed := state_of(before).missed(action.effects, state_of(tracker.world)):
-                raise Misfit(1, f"the motion that was shown does not work on {action.anchor} (after it, {missed[0]})")
-        for gain in action.effects.gains:
-            container = tracker.world.scene[gain.container]
-            if gain.scoops > 0 and geometry.surface_height(container, self._arm.tool) > container.top_in_world[2]:
-                raise Misfit(4, f"{container.name} would overflow")
+        if self._arm.tool.kind is ToolKind.SCOOP:
+            return scooping.rehearse(action, work, before, self._arm)
+        tracker, worlds = Tracker(before), [before]
+        for motion in work:
+            tool = self._arm.tool_in_world(motion.joints)
+            gaps = np.full(len(motion.times), tracker.world.finger_gap)
+            if motion.then is not Grip.KEEP:
+                gaps[-1] = self._gap_after(motion.then, action, tracker.world, tool[-1])
+            names = self._arm.joint_names
+            tracker.update(Trajectory(motion.times, tool.position, tool.quat_xyzw, gaps, motion.joints, names))
+            worlds.append(tracker.world)
+        action.require_effects(state_of(before), state_of(tracker.world))
         return worlds
 
     def _gap_after(self, grip: Grip, action: Action, world: World, tool: Pose) -> float:
@@ -132,16 +120,16 @@ class Refiner:
             return GRIPPER_OPENING
         width = geometry.width_between_fingers(world.scene[action.anchor], tool)
         if width > GRIPPER_OPENING - 3 * _WORKING_MARGIN:
-            raise Misfit(1, f"{action.anchor} is {100 * width:.1f} cm wide, too wide for the gripper")
+            raise Misfit(Stage.EFFECT, f"{action.anchor} is {100 * width:.1f} cm wide, too wide for the gripper")
         if (height := world.scene[action.anchor].height) < THINNEST:
-            raise Misfit(1, f"{action.anchor} is {1000 * height:.1f} mm high, too thin for the fingers")
+            raise Misfit(Stage.EFFECT, f"{action.anchor} is {1000 * height:.1f} mm high, too thin for the fingers")
         return width
 
-    def _require_clear(self, action: Action, work: Sequence[Motion], worlds: Sequence[World]) -> None:
+    def _require_clear(self, action: Action, work: Sequence[Motion], worlds: Sequence[World], margin: float) -> None:
         for motion, world in zip(work, worlds, strict=False):
-            self._close.arrange(world)
-            if not self._close.clear(motion.joints):
-                raise Misfit(2, f"there is no room to work at {action.anchor} without touching something")
+            self._obstacles(margin).arrange(world)
+            if not self._obstacles(margin).clear(motion.joints):
+                raise Misfit(Stage.ROOM, f"there is no room to work at {action.anchor} without touching something")
 
     def _route(self, action: Action, world: World, goal: Array) -> Motion:
         assert world.joints is not None
@@ -159,7 +147,9 @@ class Refiner:
             else:
                 if not self._close.clear(world.joints[None]):
                     raise NoPlan("the arm touches something where it stands")
-                raise Misfit(3, f"there is no free way to {action.anchor}" + " that keeps the load level" * level)
+                raise Misfit(
+                    Stage.ROUTE, f"there is no free way to {action.anchor}" + " that keeps the load level" * level
+                )
         return self._routes[key]
 
 

@@ -5,7 +5,8 @@ from heapq import heappop, heappush
 from itertools import count
 
 from showhand.model.facts import State
-from showhand.planning.problem import Action, Problem
+from showhand.planning.actions import Action
+from showhand.planning.problem import Problem
 
 _MAX_EXPANSIONS = 3000
 _GREED = 2

@@ -1,23 +1,21 @@
 """PlanningService."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 import grpc
 
 from showhand.kinematics.arm import arm_with
 from showhand.kinematics.profiles import ArmProfile
-from showhand.model.errors import InvalidInput, Refused
-from showhand.model.ids import record_id, versioned
-from showhand.model.labels import MAX_CHARACTERS, Labels
-from showhand.model.plan import Plan, Run, RunStatus
+from showhand.model.errors import InvalidInput
+from showhand.model.plan import Plan
 from showhand.model.scene import Scene, Tool
+from showhand.model.skill import Skill
 from showhand.model.world import World
 from showhand.planning.planner import make_plan
-from showhand.planning.supervisor import require_as_planned, supervise
+from showhand.planning.running import Runner
 from showhand.rpc.convert import unpack
 from showhand.rpc.gateway import GatewayClient
-from showhand.rpc.remote import Progress, new_request_id
+from showhand.rpc.remote import Progress
 from showhand.rpc.store import StoreClient
 from showhand.runtime.host import Host, Servicers
 from showhand.runtime.jobs import stream_job
@@ -34,42 +32,21 @@ def build(host: Host) -> Servicers:
 class PlanningServicer:
     def __init__(self, store: StoreClient, gateway: GatewayClient, arm: ArmProfile) -> None:
         self._store, self._gateway, self._arm = store, gateway, arm
+        self._runner = Runner(store, gateway, self._planned)
 
     def MakePlan(self, request: pb.MakePlanRequest, _: object) -> Iterator[pb.MakePlanResponse]:
         return stream_job(pb.MakePlanResponse, lambda progress: {"plan": self._plan(request, progress)})
 
     def RunPlan(self, request: pb.RunPlanRequest, call: grpc.ServicerContext) -> Iterator[pb.RunPlanResponse]:
-        return stream_job(pb.RunPlanResponse, lambda progress: {"run": self._run(request, call, progress)})
+        return stream_job(pb.RunPlanResponse, lambda progress: {"run": self._runner.run(request, call, progress)})
 
     def _plan(self, request: pb.MakePlanRequest, progress: Progress) -> Plan:
         world = World(unpack(Scene, request.scene)) if request.HasField("scene") else self._gateway.observe()
         if not world.scene.objects:
             raise InvalidInput("there are no objects to plan with; give a scene")
         skills = [self._store.skill(skill_id) for skill_id in request.skill_ids] or list(self._store.skills())
-        plan = make_plan(request.goal, world, skills, self._arm, request.seed, progress)
+        plan = self._planned(request.goal, world, skills, request.seed, progress)
         return self._store.save_plan(request.request_id, plan)
 
-    def _run(self, request: pb.RunPlanRequest, call: grpc.ServicerContext, progress: Progress) -> Run:
-        gateway, request_id, waiting = self._gateway, new_request_id(), self._gateway.runs.journal()
-        if request.resume and not (waiting and waiting.state.interrupted):
-            raise Refused("no interrupted run waits")
-        resumed = waiting if request.resume else None
-        plan = self._store.plan(resumed.state.plan_id if resumed else request.plan_id)
-        if resumed or not waiting:  # otherwise the gateway refuses, with the better reason
-            require_as_planned(plan, gateway.state().arm, gateway.observe(), resumed)
-        for skill in dict.fromkeys(versioned(step.skill_id, step.skill_version) for step in plan.steps):
-            self._store.skill(skill)  # refuses one that is in the bin
-        name, resumes = plan.goal[:MAX_CHARACTERS], resumed.state.run_id if resumed else ""
-        run_id, lease_id, confirmed = record_id("run", request_id), request.lease_id, request.confirmed
-        with (
-            gateway.runs.loaded(lease_id, run_id, plan, resumes=resumes, confirmed=confirmed, caller=call) as loaded,
-            gateway.recording(lease_id, name, labels=Labels(task=name), by_robot=True) as recording,
-        ):
-            self._store.save_run(request_id, Run(plan.id, RunStatus.UNFINISHED, 0, "", recording.id, resumes=resumes))
-            loaded.outcome = run = supervise(plan, loaded.step, gateway.observe, progress, recording.mark, resumed)
-        if recording.fault and (run.status is not RunStatus.INTERRUPTED or not recording.stored):
-            run = replace(run, reason="; ".join(filter(None, [run.reason, recording.fault])))
-        recording_id = recording.id if recording.stored or recording.waiting else ""
-        return self._store.save_run(
-            new_request_id(), replace(run, id=run_id, recording_id=recording_id, resumes=resumes)
-        )
+    def _planned(self, goal: str, world: World, skills: Sequence[Skill], seed: int, progress: Progress) -> Plan:
+        return make_plan(goal, world, skills, self._arm, seed, progress)

@@ -19,7 +19,6 @@ from showhand.planning.anchors import GRASP_DEPTH, anchor_point, bearing, equiva
 _SET_DOWN_GAP = 0.0005
 _CLOSE_IN = 0.11
 """What is kept of a motion, around its key, where its outer part does not fit."""
-_DEEPER = (0.005, 0.009, 0.014, 0.024)
 _ROOM_ON_TABLE = 0.07
 _SLANT_UNMEANT = np.radians(45)
 
@@ -29,6 +28,16 @@ class Stroke:
     times: Array
     poses: Pose
     then: Grip
+
+
+@dataclass(frozen=True, eq=False)
+class Way:
+    """One way of doing an action."""
+
+    strokes: list[Stroke]
+    """In the world."""
+    margin: float
+    """Metres that it must keep from everything."""
 
 
 def distance_from(key: Pose, poses: Pose) -> Array:
@@ -74,9 +83,9 @@ def laid_out(skill: Skill, variant: list[Stroke], key_in_world: Pose, world: Wor
 
 
 @lru_cache(maxsize=64)
-def variants(skill: Skill) -> list[list[Stroke]]:
-    """In the key frame: the motion as shown, then only its inner part, then straighter or deeper."""
-    shown = []
+def shown(skill: Skill) -> list[Stroke]:
+    """The skill's motion in its key frame."""
+    strokes = []
     for phase in skill.phases:
         times = np.linspace(0, phase.primitive.duration, max(4, round(phase.primitive.duration / KNOT_SECONDS)))
         rollout = Dmp.of(phase.primitive).rollout(times)
@@ -84,18 +93,25 @@ def variants(skill: Skill) -> list[list[Stroke]]:
         if skill.tool is ToolKind.GRIPPER:
             # A hand may sag below where it finally grips. The arm would press on the table there.
             rollout.positions[:, 2] = np.maximum(rollout.positions[:, 2], 0)
-        shown.append(Stroke(times, Pose(rollout.positions, rollout.quats_xyzw), phase.then))
-    inner = _inner(shown)
-    if skill.tool is ToolKind.GRIPPER:
-        return [shown, _straightened(shown), inner, _straightened(inner)]
-    return [shown, inner, *(_lowered(inner, depth) for depth in _DEEPER)]
+        strokes.append(Stroke(times, Pose(rollout.positions, rollout.quats_xyzw), phase.then))
+    return strokes
+
+
+def moved(frame: Pose, strokes: list[Stroke]) -> list[Stroke]:
+    return [replace(stroke, poses=frame @ stroke.poses) for stroke in strokes]
+
+
+@lru_cache(maxsize=64)
+def variants(skill: Skill) -> list[list[Stroke]]:
+    whole, part = shown(skill), inner(shown(skill))
+    return [whole, _straightened(whole), part, _straightened(part)]
 
 
 def _pose_at(grip: Grip, strokes: list[Stroke]) -> Pose:
     return next(stroke for stroke in strokes if stroke.then is grip).poses[-1]
 
 
-def _inner(strokes: list[Stroke]) -> list[Stroke]:
+def inner(strokes: list[Stroke]) -> list[Stroke]:
     path = strokes[0].poses
     key = path[int(np.linalg.norm(path.position, axis=1).argmin())]
     trimmed = list(strokes)
@@ -118,10 +134,6 @@ def _straightened(strokes: list[Stroke]) -> list[Stroke]:
         turned = quaternions.normalized(key.quat_xyzw + freedom * (aligned - key.quat_xyzw))
         straight.append(replace(stroke, poses=Pose(np.hstack([position[:, :2] * freedom, position[:, 2:]]), turned)))
     return straight
-
-
-def _lowered(strokes: list[Stroke], depth: float) -> list[Stroke]:
-    return [replace(stroke, poses=Pose.upright([0, 0, -depth]) @ stroke.poses) for stroke in strokes]
 
 
 def _free_places(world: World, base: Pose, random: np.random.Generator) -> list[Array]:

@@ -13,7 +13,6 @@ from showhand.model.errors import Interrupted, InvalidInput, NoPlan, Refused
 from showhand.model.goal import parse_goal
 from showhand.model.labels import Labels
 from showhand.model.lesson import Lesson, LessonResult, Take, Task, TaskResult
-from showhand.model.scene import Scene
 from showhand.model.skill import Skill
 from showhand.model.verdict import Verdict
 from showhand.predicates import lab_predicates
@@ -50,7 +49,7 @@ class Classroom:
         with self._gateway.lease(f"the lesson {lesson.name}") as lease, self._binning_if_bad(stored):
             self._gateway.set_guiding(lease, True)
             for take in lesson.takes:
-                self._simulated.reset(lease, scene, _draw(random))
+                self._simulated.reset(lease, scene, _draw(random), lesson.sensing)
                 stored.append(self._record(lesson, take, _draw(random), lease, progress))
         return stored
 
@@ -69,7 +68,8 @@ class Classroom:
             skills, results = self._skills.learn(ids, seed=seed, progress=progress), []
         with self._gateway.lease(f"the lesson {lesson.name}") as lease:
             for number, (task, staged) in enumerate(zip(lesson.tasks, scenes, strict=True), 1):
-                results.append(self._attempt(task, staged, skills, lease, _draw(random), progress))
+                self._simulated.reset(lease, staged, attempt := _draw(random), lesson.sensing)
+                results.append(self._attempt(task, skills, lease, attempt, progress))
                 outcome = "; ".join(results[-1].verdict.faults) or "solved"
                 progress(f"task {number}/{len(scenes)}, {task.name}: {outcome}")
         return LessonResult(lesson.name, self._gateway.state().arm, seed, ids, tuple(skills), tuple(results))
@@ -107,10 +107,7 @@ class Classroom:
         progress(f"recorded {take.name}: {recording.stored.duration:.0f} s")
         return recording.stored
 
-    def _attempt(
-        self, task: Task, scene: Scene, skills: list[Skill], lease: str, seed: int, progress: Progress
-    ) -> TaskResult:
-        self._simulated.reset(lease, scene, seed)
+    def _attempt(self, task: Task, skills: list[Skill], lease: str, seed: int, progress: Progress) -> TaskResult:
         started = time.perf_counter()
         try:
             plan = self._planning.plan(task.goal, skill_ids=[skill.id for skill in skills], seed=seed)

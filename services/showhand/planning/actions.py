@@ -1,0 +1,29 @@
+"""A skill with its parameters filled in."""
+
+from dataclasses import dataclass, field
+
+from showhand.model.facts import Effects, State
+from showhand.model.skill import Skill
+from showhand.planning.misfit import Misfit, Stage
+
+
+@dataclass(frozen=True)
+class Action:
+    skill: Skill
+    arguments: tuple[str, ...]
+    effects: Effects = field(compare=False)
+
+    def __str__(self) -> str:
+        return f"{self.skill.name}({', '.join(self.arguments)})"
+
+    def __getitem__(self, parameter: str) -> str:
+        return self.arguments[[each.name for each in self.skill.operator.parameters].index(parameter)]
+
+    @property
+    def anchor(self) -> str:
+        return self[self.skill.anchor]
+
+    def require_effects(self, before: State, after: State) -> None:
+        if missed := before.missed(self.effects, after):
+            reason = f"the motion that was shown does not work on {self.anchor} (after it, {missed[0]})"
+            raise Misfit(Stage.EFFECT, reason)
