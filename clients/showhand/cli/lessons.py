@@ -1,19 +1,17 @@
 """`demo`."""
 
-from enum import StrEnum
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Annotated
 
 import typer
 
+from showhand.cli.coach import coaching_document, coaching_lines
 from showhand.cli.options import Arm, Json, RealTime, Seed, Urdf, Window, open_lab
-from showhand.cli.output import emit, table, writing
+from showhand.cli.output import emit, table
+from showhand.cli.pages import require_writable
+from showhand.cli.skills import AsTaught
 from showhand.model.errors import Refused
-
-
-class Teacher(StrEnum):
-    WHOLE = "whole"
+from showhand.model.teacher_style import TeacherStyle
 
 
 def demo(
@@ -21,7 +19,11 @@ def demo(
     arm: Arm = None,
     urdf: Urdf = None,
     seed: Seed = 0,
-    teacher: Annotated[Teacher, typer.Option(help="whole: each take is one unbroken recording.")] = Teacher.WHOLE,
+    teacher: Annotated[TeacherStyle, typer.Option(help="How the lesson is divided.")] = TeacherStyle.WHOLE,
+    as_taught: AsTaught = False,
+    skill: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Try this stored skill, and teach nothing. May be repeated.")
+    ] = None,
     report: Annotated[Path, typer.Option(help="Where to write the HTML report.")] = Path("showhand-report.html"),
     real_time: RealTime = False,
     window: Window = False,
@@ -36,8 +38,7 @@ def demo(
     urdf = load_settings(urdf=urdf).urdf
     if arm:
         arm_profile(arm, urdf)
-    with writing(report), report.open("a") if report.exists() else TemporaryFile(dir=report.parent):
-        pass
+    require_writable(report)
     with open_lab(log_progress=True, arm=arm, urdf=urdf, real_time=real_time or None, window=window or None) as lab:
         driven = lab.gateway.state().arm
         if arm not in (None, driven):
@@ -45,9 +46,10 @@ def demo(
                 f"the running stack drives the {driven}, not the {arm}; stop it, or set another SHOWHAND_HOME"
             )
         arm_profile(driven, urdf)  # the report will need it
-        result = lab.run_lesson(loaded, seed=seed)
-        with writing(report):
-            lab.write_report(result, report)
+        result = lab.run_lesson(loaded, seed=seed, teacher=teacher, as_taught=as_taught, skill_ids=skill or [])
+        shown = result.demonstration_ids
+        coaching = lab.coach(*shown, seed=seed, skip_failure=True) if shown else None
+        lab.write_report(result, report, coaching)
     solved = sum(task.verdict.solved for task in result.tasks)
     document = {
         "tasks": [
@@ -62,7 +64,8 @@ def demo(
             for task in result.tasks
         ],
         "demonstrations": result.demonstration_ids,
-        "skills": [{"id": skill.id, "name": skill.name} for skill in result.skills],
+        "skills": [{"id": each.id, "name": each.name} for each in result.skills],
+        "coach": coaching and coaching_document(coaching),
         "report": str(report.absolute()),
     }
     rows = [
@@ -70,5 +73,6 @@ def demo(
         for t in result.tasks
     ]
     summary = f"{solved} of {len(rows)} solved. Report: {report}"
-    emit(as_json, document, ["", *table(("task", "result", "the judge found"), rows), "", summary])
+    advice = ["", *coaching_lines(coaching)] if coaching else []
+    emit(as_json, document, [*advice, "", *table(("task", "result", "the judge found"), rows), "", summary])
     raise typer.Exit(solved < len(rows))

@@ -10,6 +10,7 @@ import typer
 from showhand.cli import (
     arm,
     backups,
+    coach,
     conform,
     control,
     demonstrations,
@@ -45,6 +46,7 @@ app.command()(files.export)
 app.command()(segment.segment)
 app.command()(segment.graph)
 app.command()(skills.learn)
+app.command()(coach.coach)
 app.command()(tasks.plan)
 app.command()(tasks.run)
 app.command()(control.stop)

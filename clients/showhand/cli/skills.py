@@ -14,16 +14,20 @@ if TYPE_CHECKING:
     from showhand.client import Lab
     from showhand.model.skill import Skill
 
+AsTaught = Annotated[bool, typer.Option("--as-taught", help="Keep the teacher's own sub-tasks, without repair.")]
+
 
 def learn(
     demonstrations: Annotated[list[str], typer.Argument(metavar="ID...", help="Demonstrations' ids or names.")],
+    as_taught: AsTaught = False,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Learn skills from demonstrations."""
+    notes: list[str] = []
     with open_lab() as lab:
-        learned = lab.learn(*demonstrations, seed=seed)
-    _emit_skills(as_json, learned)
+        learned = lab.learn(*demonstrations, seed=seed, as_taught=as_taught, note=notes.append)
+    _emit_skills(as_json, learned, notes=notes)
 
 
 def list_skills(
@@ -73,7 +77,7 @@ def _ids(lab: "Lab", given: Sequence[str], _: bool) -> list[str]:
 add_bin_commands(skills, "skill", _ids)
 
 
-def _emit_skills(as_json: bool, chosen: Sequence["Skill"], nothing: str = "") -> None:
+def _emit_skills(as_json: bool, chosen: Sequence["Skill"], nothing: str = "", notes: Sequence[str] = ()) -> None:
     from showhand.model.ids import versioned
     from showhand.views.words import describe, signature
 
@@ -87,4 +91,4 @@ def _emit_skills(as_json: bool, chosen: Sequence["Skill"], nothing: str = "") ->
         origins = dict.fromkeys(versioned(each.demonstration_id, each.demonstration_version) for each in skill.sources)
         lines.append(f"{skill.id}  {signature(skill)}, version {skill.version}, from {', '.join(origins)}")
         lines += (f"  {heading}: {text}" for heading, text in words.items())
-    emit(as_json, {"skills": documents}, lines or [nothing])
+    emit(as_json, {"skills": documents} | ({"notes": notes} if notes else {}), [*(lines or [nothing]), *notes])

@@ -5,11 +5,12 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from showhand.client._arm import Arm
 from showhand.client._holding import Holding
 from showhand.formats.new_files import appearing
+from showhand.model.coaching import Coaching, Failure
 from showhand.model.control import RunState
 from showhand.model.cuts import Cut, Revision
 from showhand.model.demonstration import Demonstration, DemonstrationStream, DemonstrationSummary
@@ -18,6 +19,7 @@ from showhand.model.errors import InvalidInput, Refused
 from showhand.model.labels import Labels
 from showhand.model.lesson import Lesson, LessonResult
 from showhand.model.plan import Plan, Run
+from showhand.model.rehearsal import Rehearsal
 from showhand.model.scene import Scene
 from showhand.model.skill import Skill
 from showhand.model.skill_graph import Abstraction, SkillGraph
@@ -34,6 +36,9 @@ from showhand.rpc.skills import SkillsClient
 from showhand.rpc.store import Restored, StoreClient
 from showhand.runtime.settings import Settings, load_settings
 from showhand.runtime.stack import backend
+
+if TYPE_CHECKING:
+    from showhand.kinematics.profiles import ArmProfile
 
 _LIVE_HZ = 100.0
 
@@ -158,9 +163,20 @@ class Lab:
         shown = (self.stream(each) if isinstance(each, str) else each for each in demonstrations)
         return self.segmentation.skill_graph(shown, library, seed=seed)
 
-    def learn(self, *ids_or_names: str, seed: int = 0) -> list[Skill]:
-        """Learns and stores skills: `pick, place = lab.learn("pick")`."""
-        return self._skills.learn(ids_or_names, seed=seed, progress=self._progress)
+    def learn(self, *ids_or_names: str, seed: int = 0, as_taught: bool = False, note: Progress = quiet) -> list[Skill]:
+        """Learns and stores skills: `pick, place = lab.learn("pick")`.
+
+        The person's sub-tasks are cut again unless `as_taught`. `note` is told what was cut again or left out.
+        """
+        return self._skills.learn(ids_or_names, seed=seed, as_taught=as_taught, progress=self._progress, note=note)
+
+    def coach(
+        self, *ids_or_names: str, goals: Sequence[str] = (), seed: int = 0, skip_failure: bool = False
+    ) -> Coaching:
+        """Reviews these demonstrations, or else all that people have recorded: `print(lab.coach().request.ask)`."""
+        return self._skills.coach(
+            ids_or_names, goals=goals, seed=seed, skip_failure=skip_failure, progress=self._progress
+        )
 
     def skills(self) -> list[Skill]:
         """Newest first."""
@@ -228,18 +244,61 @@ class Lab:
         """What the simulator's own state says of a goal."""
         return self._simulation.judge(goal)
 
-    def teach(self, lesson: Lesson, *, seed: int = 0) -> list[DemonstrationSummary]:
-        """Has the simulated teacher show a lesson's takes."""
-        return self._simulation.teach(lesson, seed=seed, progress=self._progress)
+    def teach(self, lesson: Lesson, *, seed: int = 0, teacher: str = "whole") -> list[DemonstrationSummary]:
+        """Has the simulated teacher show a lesson's takes: whole, pick-and-pour, fine, sloppy or once."""
+        return self._simulation.teach(lesson, seed=seed, teacher=teacher, progress=self._progress)
 
-    def run_lesson(self, lesson: Lesson, *, seed: int = 0) -> LessonResult:
-        """Teaches, learns, then plans, runs and judges each task: `lab.run_lesson(read_lesson("soil"))`."""
-        return self._simulation.run_lesson(lesson, seed=seed, progress=self._progress)
+    def run_lesson(
+        self,
+        lesson: Lesson,
+        *,
+        seed: int = 0,
+        teacher: str = "whole",
+        as_taught: bool = False,
+        skill_ids: Sequence[str] = (),
+    ) -> LessonResult:
+        """Teaches, learns, then plans, runs and judges each task: `lab.run_lesson(read_lesson("soil"))`.
 
-    def write_report(self, result: LessonResult, path: str | Path) -> None:
-        from showhand.kinematics.profiles import arm_profile
+        With `skill_ids` nothing is taught, and the tasks are tried with those stored skills.
+        """
+        return self._simulation.run_lesson(
+            lesson, seed=seed, teacher=teacher, as_taught=as_taught, skill_ids=skill_ids, progress=self._progress
+        )
+
+    def rehearse(self, plan: Plan, scene: Scene | None = None) -> Rehearsal:
+        """Tries a plan in a simulator of its own, in any scene: `lab.rehearse(plan).verdict.solved`. No arm moves."""
+        return self._simulation.rehearse(plan, scene, progress=self._progress)
+
+    def write_preview(self, plan: Plan, path: str | Path, scene: Scene | None = None) -> Rehearsal:
+        """Rehearses a plan, and writes an HTML page with its steps, the judge's verdict and a replay."""
+        from showhand.views.preview import plan_preview
+
+        rehearsal = self.rehearse(plan, scene)
+        _write_page(path, plan_preview(rehearsal, plan.goal, self._profile_of(plan.arm)))
+        return rehearsal
+
+    def write_failure(self, failure: Failure, path: str | Path) -> tuple[Rehearsal, Rehearsal]:
+        """Rehearses the coach's failing scene as taught and repaired, and writes an HTML page that replays both."""
+        from showhand.views.preview import failure_preview
+
+        as_taught, repaired = (self.rehearse(plan, failure.scene) for plan in (failure.as_taught, failure.repaired))
+        _write_page(path, failure_preview(failure, as_taught, repaired, self._profile_of(failure.repaired.arm)))
+        return as_taught, repaired
+
+    def write_report(self, result: LessonResult, path: str | Path, coaching: Coaching | None = None) -> None:
         from showhand.views.report import lesson_report
 
-        profile = arm_profile(result.arm, self._urdf)
-        page = lesson_report(result, profile, self.store.demonstration, partial(self.segment, seed=result.seed))
+        segment = partial(self.segment, seed=result.seed)
+        _write_page(path, lesson_report(result, self._profile_of(result.arm), self.demonstration, segment, coaching))
+
+    def _profile_of(self, arm: str) -> "ArmProfile":
+        from showhand.kinematics.profiles import arm_profile
+
+        return arm_profile(arm, self._urdf)
+
+
+def _write_page(path: str | Path, page: str) -> None:
+    try:
         Path(path).write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise InvalidInput(f"cannot write {path}: {error.strerror}") from None

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from showhand.kinematics.profiles import ArmProfile
+from showhand.model.coaching import Coaching
 from showhand.model.cuts import Cut
 from showhand.model.demonstration import Demonstration
 from showhand.model.lesson import LessonResult
 from showhand.views import words
+from showhand.views.advice import advice
 from showhand.views.meshes import Surface
+from showhand.views.pages import page
 from showhand.views.plots import WIDTH, plot_of
 from showhand.views.replay import replay_of
 
@@ -19,6 +20,7 @@ def lesson_report(
     profile: ArmProfile,
     fetch: Callable[[str], Demonstration],
     segment: Callable[[Demonstration], Sequence[Cut]],
+    coaching: Coaching | None = None,
 ) -> str:
     """`fetch` gives a stored recording by its id."""
     shown, surfaces = [fetch(each) for each in result.demonstration_ids], list[Surface]()
@@ -27,10 +29,11 @@ def lesson_report(
         *({"title": f"Task: {task.name}", **replay_of(recorded, profile, surfaces)} for task, recorded in runs),
         *({"title": f"Teacher: {recorded.name}", **replay_of(recorded, profile, surfaces)} for recorded in shown),
     ]
-    pages = Environment(loader=PackageLoader("showhand.views"), autoescape=True, undefined=StrictUndefined)
-    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return pages.get_template("report.html").render(
+    return page(
+        "report.html",
         result=result,
+        coaching=coaching,
+        advice=advice,
         plots=[plot_of(recorded, [cut.time for cut in segment(recorded)], result.skills) for recorded in shown],
         width=WIDTH,
         words=words,

@@ -2,6 +2,7 @@
 
 from showhand.model.counts import counted
 from showhand.model.facts import Amount, Fact
+from showhand.model.lists import listed
 from showhand.model.skill import Grip, Skill
 from showhand.model.skill_graph import Node
 
@@ -12,6 +13,7 @@ _PHRASES = {
     "carries": "{0} is{not} in the scoop",
     "contains": "{0} holds some of {1}",
     "clear": "nothing is on {0}",
+    "room": "there is room on {1} for {0}",
     "empty": "the {tool} is empty",
     "level": "the load stays level",
 }
@@ -37,16 +39,22 @@ def describe(skill: Skill) -> dict[str, str]:
         f"{'moves' if k == 0 else 'then moves'} for {phase.primitive.duration:.1f} s{_GRIPS[phase.then]}"
         for k, phase in enumerate(skill.phases)
     )
+    where = f"at {_the(skill.anchor)}"
+    if skill.beside:
+        where, motion = "just as shown", f"moves for {sum(phase.primitive.duration for phase in skill.phases):.1f} s"
+    standing = [
+        f"{_the(name)} stands as it did beside {_the(skill.anchor)}" for name in skill.beside if name != skill.anchor
+    ]
     shown_in = len({source.demonstration_id for source in skill.sources})
     sections = {
-        "Needs": [say(fact) for fact in operator.preconditions],
+        "Needs": [*map(say, operator.preconditions), *standing],
         "Result": [
             *map(say, effects.adds),
             *(say(fact, False) for fact in effects.deletes),
             *map(_gain, effects.gains),
         ],
         "On the way": [say(fact) for fact in operator.constraints],
-        "Motion": [f"at {_the(skill.anchor)}, the {skill.tool} {motion.rstrip(',')}"],
+        "Motion": [f"{where}, the {skill.tool} {motion.rstrip(',')}"],
         "Shown": [f"{counted(len(skill.sources), 'time')}, in {counted(shown_in, 'recording')}"],
     }
     return {heading: _sentence(clauses) for heading, clauses in sections.items() if clauses}
@@ -62,7 +70,7 @@ def _gain(gain: Amount) -> str:
 
 
 def _sentence(clauses: list[str]) -> str:
-    text = ", and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
+    text = listed(clauses, ", and ")
     return f"{text[0].upper()}{text[1:]}."
 
 

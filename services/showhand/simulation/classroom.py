@@ -6,14 +6,14 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from showhand.kinematics.arm import arm_with
 from showhand.kinematics.profiles import ArmProfile
 from showhand.model.demonstration import DemonstrationSummary
-from showhand.model.errors import Interrupted, InvalidInput, NoPlan, Refused
+from showhand.model.errors import InvalidInput, NoPlan, Refused
 from showhand.model.goal import parse_goal
-from showhand.model.labels import Labels
-from showhand.model.lesson import Lesson, LessonResult, Take, Task, TaskResult
+from showhand.model.ids import versioned
+from showhand.model.lesson import Lesson, LessonResult, Task, TaskResult
 from showhand.model.skill import Skill
+from showhand.model.teacher_style import TeacherStyle
 from showhand.model.verdict import Verdict
 from showhand.predicates import lab_predicates
 from showhand.rpc.gateway import GatewayClient
@@ -25,7 +25,8 @@ from showhand.rpc.store import StoreClient
 from showhand.runtime.host import Reach
 from showhand.simulation.judge import judge
 from showhand.simulation.layouts import MOVED_AT_LEAST, rearranged, taught_scene, within_reach
-from showhand.simulation.teacher import perform
+from showhand.simulation.showing import Demonstrator
+from showhand.simulation.styles import sittings_of
 
 
 class Classroom:
@@ -34,27 +35,45 @@ class Classroom:
         self._gateway, self._simulated = GatewayClient(reach("gateway")), SimulatedArmClient(reach("gateway"))
         self._skills, self._planning = SkillsClient(reach("skills")), PlanningClient(reach("planning"))
         self._store = StoreClient(reach("store"))
+        self._demonstrator = Demonstrator(self._gateway, self._simulated, profile)
 
     def judge(self, goal: str) -> Verdict:
         truth = self._simulated.truth()
         return judge(parse_goal(goal, truth.world.scene, lab_predicates()), truth)
 
-    def teach(self, lesson: Lesson, seed: int, progress: Progress) -> list[DemonstrationSummary]:
+    def teach(
+        self, lesson: Lesson, seed: int, progress: Progress, *, style: TeacherStyle = TeacherStyle.WHOLE
+    ) -> list[DemonstrationSummary]:
         """If a take cannot be shown, those before it go to the bin."""
-        if not self._gateway.state().simulated:
-            raise Refused("a lesson needs a simulated arm, and this stack drives a real one")
+        self._require_simulated()
         lesson, random = within_reach(lesson, self._profile), np.random.default_rng(seed)
         scene = taught_scene(lesson, random)
         stored: list[DemonstrationSummary] = []
         with self._gateway.lease(f"the lesson {lesson.name}") as lease, self._binning_if_bad(stored):
             self._gateway.set_guiding(lease, True)
-            for take in lesson.takes:
+            for sitting in sittings_of(lesson, style, random):
                 self._simulated.reset(lease, scene, _draw(random), lesson.sensing)
-                stored.append(self._record(lesson, take, _draw(random), lease, progress))
+                hand = np.random.default_rng(_draw(random))
+                for stretch in sitting:
+                    stored += self._demonstrator.show(lesson, stretch, hand, lease, progress)
         return stored
 
-    def run(self, lesson: Lesson, seed: int, progress: Progress) -> LessonResult:
+    def run(
+        self,
+        lesson: Lesson,
+        seed: int,
+        progress: Progress,
+        *,
+        style: TeacherStyle = TeacherStyle.WHOLE,
+        as_taught: bool = False,
+        skill_ids: Sequence[str] = (),
+    ) -> LessonResult:
         """Every task is laid out and read first, so that a bad one fails before anything is stored."""
+        if skill_ids and (as_taught or style is not TeacherStyle.WHOLE):
+            raise InvalidInput(
+                "stored skills take the place of teaching, so give no teacher and no as-taught with them"
+            )
+        self._require_simulated()
         lesson, random = within_reach(lesson, self._profile), np.random.default_rng(seed)
         scene = taught_scene(lesson, random)
         scenes = [
@@ -63,9 +82,10 @@ class Classroom:
         ]
         for task, staged in zip(lesson.tasks, scenes, strict=True):
             parse_goal(task.goal, staged, lab_predicates())
-        with self._binning_if_bad(stored := self.teach(lesson, seed, progress)):
+        skills, results = [self._store.skill(each) for each in skill_ids], []
+        with self._binning_if_bad(stored := [] if skills else self.teach(lesson, seed, progress, style=style)):
             ids = tuple(shown.id for shown in stored)
-            skills, results = self._skills.learn(ids, seed=seed, progress=progress), []
+            skills = skills or self._skills.learn(ids, seed=seed, as_taught=as_taught, progress=progress, note=progress)
         with self._gateway.lease(f"the lesson {lesson.name}") as lease:
             for number, (task, staged) in enumerate(zip(lesson.tasks, scenes, strict=True), 1):
                 self._simulated.reset(lease, staged, attempt := _draw(random), lesson.sensing)
@@ -82,35 +102,14 @@ class Classroom:
             self._store.delete(*(take.id for take in takes))
             raise
 
-    def _show(self, lesson: Lesson, take: Take, seed: int, progress: Progress) -> None:
-        world, random = self._simulated.truth().world, np.random.default_rng(seed)
-        arm = arm_with(self._profile, world.scene.tool)
-        for act in take.acts:
-            try:
-                self._simulated.guide(perform(lesson.gestures[act.gesture], act.target, world, arm, random))
-                if (truth := self._simulated.truth()).hits or truth.spilled:
-                    raise InvalidInput(truth.hits[0] if truth.hits else "it spilled")
-            except (InvalidInput, Interrupted) as error:
-                where = f"{take.name!r}, at '{act.gesture} {act.target}'"
-                raise type(error)(f"the teacher cannot show {where}: {error}") from None
-            world = truth.world
-            progress(STILL_WORKING)
-
-    def _record(self, lesson: Lesson, take: Take, seed: int, lease: str, progress: Progress) -> DemonstrationSummary:
-        labels = Labels(task=lesson.name, teacher="simulated")
-        with self._gateway.recording(lease, take.name, labels=labels, whole_or_none=True) as recording:
-            self._show(lesson, take, seed, progress)
-        if recording.stored is None:
-            raise Interrupted(recording.fault or "the arm did not move")
-        if trouble := recording.fault or recording.waiting:
-            raise Refused(trouble)
-        progress(f"recorded {take.name}: {recording.stored.duration:.0f} s")
-        return recording.stored
+    def _require_simulated(self) -> None:
+        if not self._gateway.state().simulated:
+            raise Refused("a lesson needs a simulated arm, and this stack drives a real one")
 
     def _attempt(self, task: Task, skills: list[Skill], lease: str, seed: int, progress: Progress) -> TaskResult:
         started = time.perf_counter()
         try:
-            plan = self._planning.plan(task.goal, skill_ids=[skill.id for skill in skills], seed=seed)
+            plan = self._planning.plan(task.goal, skill_ids=[versioned(s.id, s.version) for s in skills], seed=seed)
         except NoPlan as reason:
             return TaskResult(task.name, task.goal, Verdict((f"no plan: {reason}",)))
         planning_seconds = time.perf_counter() - started

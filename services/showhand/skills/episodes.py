@@ -1,4 +1,4 @@
-"""Splits a demonstration into episodes: runs of segments that together change the world once."""
+"""Splits a performance into episodes: runs of segments that together change the world once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from showhand.model.demonstration import Demonstration
 from showhand.model.facts import Effects
 from showhand.model.pose import Pose
 from showhand.model.scene import TABLE
@@ -15,11 +14,12 @@ from showhand.model.trajectory import Trajectory
 from showhand.model.world import World
 from showhand.planning.tool_paths import distance_from
 from showhand.predicates import lab_facts, replay, state_of
-from showhand.skills.setting import setting_of
+from showhand.skills.performances import Performance
 
 _FUMBLE_WITHIN = 0.025
 """Changes between which the tool strays less than this are one try at one thing."""
 _WITHDRAWN = 0.06
+"""Metres from a change at which the tool has left it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,8 @@ class Episode:
     effects: Effects
     anchor: str
     """The object that was worked on."""
+    first: int = 0
+    """The sample at which it begins, in what it was cut from."""
 
     @property
     def grip(self) -> Grip:
@@ -41,11 +43,9 @@ class Episode:
         return Grip.CLOSE if self.at_key.held else Grip.OPEN
 
 
-def episodes_of(demonstration: Demonstration, cuts: Sequence[float]) -> list[Episode]:
-    """`cuts` are the segmentation's, in seconds from the first sample."""
-    start, trajectory = setting_of(demonstration)
-    elapsed, path, last = trajectory.times - trajectory.times[0], trajectory.tool_in_world, len(trajectory) - 1
-    cut_indices = np.minimum(np.searchsorted(elapsed, cuts), last).tolist()
+def episodes_of(performance: Performance) -> list[Episode]:
+    start, trajectory, cut_indices = performance.start, performance.trajectory, performance.cuts
+    path, last = trajectory.tool_in_world, len(trajectory) - 1
     changes, at_cuts = replay(start, trajectory, [0, *cut_indices, last])
     for earlier, later in pairwise(at_cuts):
         if lab_facts(at_cuts[earlier]) != lab_facts(at_cuts[later]) and not any(earlier < k <= later for k in changes):
@@ -53,17 +53,24 @@ def episodes_of(demonstration: Demonstration, cuts: Sequence[float]) -> list[Epi
     keys = _without_fumbles(sorted(changes), path)
     bounds = [0, *(_boundary(path, a, b, cut_indices) for a, b in pairwise(keys)), last]
     worlds = replay(start, trajectory, [*bounds, *keys])[1]
-    episodes = []
+    episodes: list[Episode] = []
     for key, (first, final) in zip(keys, pairwise(bounds), strict=False):
         before = worlds[first]
         effects = state_of(before).changes_to(state_of(worlds[final]))
         deliberate = effects.gains or not all(fact.is_place for fact in effects.adds + effects.deletes)
         if deliberate and (anchor := _anchor(effects, before, worlds[key])):
-            source = Source(demonstration.id, float(elapsed[first]), float(elapsed[final]), demonstration.version)
-            episodes.append(
-                Episode(source, trajectory[first : final + 1], key - first, before, worlds[key], effects, anchor)
-            )
+            source, shown = performance.source(first, final, key), trajectory[first : final + 1]
+            episodes.append(Episode(source, shown, key - first, before, worlds[key], effects, anchor, first))
+            if len(episodes) > 1 and _is_put_back(episodes[-2], path[: key + 1], worlds[final]):
+                del episodes[-2:]
     return episodes
+
+
+def _is_put_back(taking: Episode, path_so_far: Pose, now: World) -> bool:
+    """Whether what was taken up is back where it was, without having left."""
+    carried = path_so_far[taking.first + taking.key :]
+    hardly_moved = distance_from(carried[0], carried).max() < _WITHDRAWN
+    return bool(taking.grip is Grip.CLOSE and hardly_moved and state_of(taking.before) == state_of(now))
 
 
 def _without_fumbles(changes: list[int], path: Pose) -> list[int]:

@@ -14,12 +14,14 @@ from showhand.model.pose import Pose
 from showhand.model.primitive import MAX_EXAMPLES, Example, Primitive
 from showhand.model.scene import TABLE, Shape
 from showhand.model.skill import Grip, Phase
+from showhand.model.trajectory import Trajectory
 from showhand.planning.anchors import anchor_point, equivalent_yaws
 from showhand.planning.tool_paths import distance_from
 from showhand.predicates import geometry
+from showhand.skills.attempts import CLOSE_IN, last_attempt
 from showhand.skills.episodes import Episode
 
-_RADII = np.arange(0.25, 0.105, -0.01)
+_RADII = np.arange(0.25, CLOSE_IN - 0.005, -0.01)
 """How far from its key a skill's own motion may reach."""
 _AGREE_WITHIN = 0.02
 _DAWDLE = 0.04
@@ -50,21 +52,28 @@ class Work:
 
     @property
     def arrived_level(self) -> bool:
-        return geometry.stays_level(self.episode.before, self.episode.trajectory.tool_in_world[: self.first + 1])
+        return stays_level_until(self.episode, self.first)
+
+
+def stays_level_until(episode: Episode, sample: int) -> bool:
+    return geometry.stays_level(episode.before, episode.trajectory.tool_in_world[: sample + 1])
+
+
+def extent(episode: Episode, attempt: tuple[int, int], approach: float, retreat: float) -> tuple[int, int]:
+    """The samples at which an attempt comes this near to the key for good, and first leaves it this far."""
+    path, key = episode.trajectory.tool_in_world, episode.key
+    apart = distance_from(path[key], path)
+    first = np.flatnonzero(apart[:key] > approach).max(initial=-1) + 1
+    last = key + np.flatnonzero(apart[key:] > retreat).min(initial=len(apart)) - 1
+    return int(max(first, attempt[0])), int(min(last, attempt[1]))
 
 
 def work_in(repeats: Sequence[Episode]) -> list[Work]:
     """Each repeat from where all of them begin to move alike, on the way in, to where they part, on the way out."""
-    keys = [_key_frames(episode) for episode in repeats]
+    shown = [(episode, _key_frames(episode), last_attempt(episode)) for episode in repeats]
 
     def within(approach: float, retreat: float) -> list[Work]:
-        found = []
-        for episode, frames in zip(repeats, keys, strict=True):
-            path = episode.trajectory.tool_in_world
-            apart = distance_from(path[episode.key], path)
-            ends = np.flatnonzero(apart <= approach)[0], np.flatnonzero(apart <= retreat)[-1]
-            found.append(Work(episode, *frames, *map(int, ends)))
-        return found
+        return [Work(each, *keys, *extent(each, attempt, approach, retreat)) for each, keys, attempt in shown]
 
     def widest_agreeing(end: int) -> float:
         for radius in _RADII:
@@ -97,13 +106,22 @@ def motion_of(works: Sequence[Work], fit: Fit) -> tuple[Work, tuple[Phase, ...]]
         grip, obstacles = typical.episode.grip, _obstacles(works, typical)
         phases = []
         for then, *examples in zip((grip, Grip.KEEP), *(_examples(work, typical) for work in works), strict=False):
-            n_weights = int(np.clip(8 * np.mean([each.times[-1] for each in examples]), 12, 60))
-            phases.append(Phase(fit(examples, n_weights, within=_SAME_WAY, obstacles=obstacles), then))
+            phases.append(Phase(fit(examples, weights_for(examples), within=_SAME_WAY, obstacles=obstacles), then))
         # The phases only meet if they are means of the same repeats.
         fewest = min((phase.primitive.averaged for phase in phases), key=len)
         if len(fewest) == len(works):
             return typical, tuple(phases)
         works = [works[k] for k in fewest]
+
+
+def weights_for(examples: Sequence[Example]) -> int:
+    return int(np.clip(8 * np.mean([each.times[-1] for each in examples]), 12, 60))
+
+
+def example_of(trajectory: Trajectory, first: int, last: int, world_in_key: Pose) -> Example:
+    rows = np.arange(first, last + 1) if last > first else np.array([first, first])
+    path = world_in_key @ trajectory.tool_in_world[rows]
+    return Example(_brisk(trajectory.times[rows], path), path.position, path.quat_xyzw)
 
 
 def _world_in_key(work: Work, typical: Work) -> Pose:
@@ -114,12 +132,9 @@ def _world_in_key(work: Work, typical: Work) -> Pose:
 
 
 def _examples(work: Work, typical: Work) -> list[Example]:
-    episode, examples = work.episode, []
-    for first, last in pairwise([work.first, *[episode.key] * (episode.grip is not Grip.KEEP), work.last]):
-        rows = np.arange(first, last + 1) if last > first else np.array([first, first])
-        path = _world_in_key(work, typical) @ episode.trajectory.tool_in_world[rows]
-        examples.append(Example(_brisk(episode.trajectory.times[rows], path), path.position, path.quat_xyzw))
-    return examples
+    episode = work.episode
+    spans = pairwise([work.first, *[episode.key] * (episode.grip is not Grip.KEEP), work.last])
+    return [example_of(episode.trajectory, *span, _world_in_key(work, typical)) for span in spans]
 
 
 def _obstacles(works: Sequence[Work], typical: Work) -> list[Obstacle]:

@@ -17,6 +17,8 @@ from showhand.predicates import Tracker, plain_gaps
 
 ANY_KIND = ""
 _SAME_PLACE = 0.012
+_CARRIED = 0.05
+"""Metres that a closed gripper must go, before it opens for good, to be taken as carrying something."""
 
 
 def setting_of(demonstration: Demonstration) -> tuple[World, Trajectory]:
@@ -40,8 +42,12 @@ def setting_of(demonstration: Demonstration) -> tuple[World, Trajectory]:
     trajectory = replace(trajectory, gripper=plain_gaps(closed))
     if start is None:
         trajectory = _with_z_out_of_the_gripper(replace(trajectory, objects={}), closed)
-        start = World(_imagined_scene(trajectory))
+        start = _imagined_world(trajectory, _begins_loaded(trajectory, closed))
     return replace(start, gripper=GRIPPER_OPENING / (1 + closed[0])), trajectory
+
+
+def is_imagined(scene: Scene) -> bool:
+    return all(thing.kind == ANY_KIND for thing in scene.objects)
 
 
 def _with_z_out_of_the_gripper(trajectory: Trajectory, closed: Mask) -> Trajectory:
@@ -52,11 +58,26 @@ def _with_z_out_of_the_gripper(trajectory: Trajectory, closed: Mask) -> Trajecto
     return replace(trajectory, quats_xyzw=quaternions.multiply(quats, quaternions.POINTING_DOWN))
 
 
-def _imagined_scene(trajectory: Trajectory) -> Scene:
+def _begins_loaded(trajectory: Trajectory, closed: Mask) -> bool:
+    """A gripper that begins shut and closes again later was only at rest."""
+    carried, rest = np.split(trajectory.tool_in_world.position, [int(closed.argmin())])
+    return bool(len(carried) and not closed[len(carried) :].any() and np.linalg.norm(carried[0] - rest[0]) > _CARRIED)
+
+
+def _imagined_world(trajectory: Trajectory, loaded: bool) -> World:
     """A cube wherever the gripper closes on none, and a place under each and wherever one is let go."""
     assert trajectory.gripper is not None
-    path, things = trajectory.tool_in_world, []
-    tracker, done = Tracker(World(Scene(), gripper=float(trajectory.gripper[0]))), 0
+    path, things = trajectory.tool_in_world, list[SceneObject]()
+
+    def cube_at(k: int) -> SceneObject:
+        pose = Pose.upright(path.position[k] - [0, 0, GRASP_DEPTH], float(quaternions.heading(path.quat_xyzw[k])))
+        return SceneObject(f"object {len(things)}", ANY_KIND, Shape.BOX, np.full(3, 2 * GRASP_DEPTH), pose)
+
+    start = World(Scene(), gripper=float(trajectory.gripper[0]))
+    if loaded:
+        things.append(cube := cube_at(0))
+        start = replace(start, scene=Scene(objects=(cube,)), tool_in_world=path[0], held=cube.name)
+    tracker, done = Tracker(start), 0
 
     def imagine(thing: SceneObject) -> None:
         things.append(thing)
@@ -74,9 +95,8 @@ def _imagined_scene(trajectory: Trajectory) -> Scene:
             mark(tracker.world.scene[carried].pose_in_world.position)
         elif trajectory.gripper[k] < GRIPPER_OPENING and not tracker.world.held:
             tracker.world = earlier
-            pose = Pose.upright(path.position[k] - [0, 0, GRASP_DEPTH], float(quaternions.heading(path.quat_xyzw[k])))
-            imagine(SceneObject(f"object {len(things)}", ANY_KIND, Shape.BOX, np.full(3, 2 * GRASP_DEPTH), pose))
-            mark(pose.position)
+            imagine(cube := cube_at(k))
+            mark(cube.pose_in_world.position)
             tracker.update(trajectory[done : k + 1])
         done = k + 1
-    return Scene(objects=tuple(things))
+    return replace(start, scene=Scene(objects=tuple(things)))

@@ -1,0 +1,100 @@
+"""Finds a scene in which a teaching fails as taught, and checks it with the planner."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from showhand.kinematics.profiles import ArmProfile
+from showhand.model.coaching import Failure
+from showhand.model.errors import InvalidInput, NoPlan
+from showhand.model.facts import Effects
+from showhand.model.plan import Plan
+from showhand.model.pose import Pose
+from showhand.model.scene import Scene, SceneObject
+from showhand.model.skill import Skill
+from showhand.model.world import World
+from showhand.planning.planner import make_plan
+from showhand.predicates import geometry, state_of
+from showhand.skills.composites import touched
+from showhand.skills.setting import is_imagined
+from showhand.skills.subtasks import SubTask
+
+_SUB_TASKS, _MOVES = 4, 4
+"""How many are tried, and how many moves of each object."""
+_MOVED_AT_LEAST, _ROOM_AROUND = 0.15, 0.06
+_IN_FRONT = 0.48
+"""Metres from the arm at which a recording with no scene is staged."""
+
+
+def find_failure(
+    sub_tasks: Sequence[SubTask],
+    as_taught: Sequence[Skill],
+    repaired: Sequence[Skill],
+    profile: ArmProfile,
+    seed: int,
+    progress: Callable[[str], object],
+) -> Failure | None:
+    """One of the objects that a sub-task touches is moved, and the goal is what that sub-task achieved."""
+
+    def plan(goal: str, world: World, skills: Sequence[Skill]) -> Plan:
+        progress(f"planning {goal}")
+        return make_plan(goal, world, skills, profile, seed)
+
+    several = [each for each in sub_tasks if each.is_valid and len(each.episodes) > 1]
+    random = np.random.default_rng(seed)
+    for sub_task in islice((each for each in several if not each.episodes[0].before.held), _SUB_TASKS):
+        before = sub_task.episodes[0].before
+        taught = World(_staged(before.scene, profile), load=before.load)
+        try:
+            as_shown = plan(goal := _goal(sub_task.effects, taught), taught, as_taught)
+        except (NoPlan, InvalidInput):
+            continue
+        for name in touched(sub_task.episodes)[::-1]:
+            for scene in islice(_with_moved(taught.scene, name, profile, random), _MOVES):
+                try:
+                    plan(goal, world := replace(taught, scene=scene), as_taught)
+                except NoPlan as reason:
+                    with suppress(NoPlan):
+                        shift = np.linalg.norm(scene[name].top_in_world - taught.scene[name].top_in_world)
+                        difference = f"{name} is moved by {100 * shift:.0f} cm"
+                        mended = plan(goal, world, repaired)
+                        return Failure(sub_task.name, goal, scene, difference, str(reason), as_shown, mended)
+    return None
+
+
+def _goal(effects: Effects, world: World) -> str:
+    scoops = state_of(world).scoops
+    gained = (replace(g, scoops=scoops(g.container, g.material) + g.scoops) for g in effects.gains if g.scoops > 0)
+    return " and ".join(map(str, [*effects.adds, *gained]))
+
+
+def _staged(scene: Scene, profile: ArmProfile) -> Scene:
+    """An imagined scene is in the recording's own frame. It is brought onto the table, in front of the arm."""
+    if not is_imagined(scene):
+        return scene
+    points = np.array([thing.pose_in_world.position for thing in scene.objects])
+    middle = profile.base_in_world.apply([max(_IN_FRONT, profile.nearest_reach), 0, 0]) - points.mean(axis=0)
+    shifts = (Pose.upright([*middle[:2], -point[2]]) for point in points)
+    return scene.updated(*(t.at(shift @ t.pose_in_world) for t, shift in zip(scene.objects, shifts, strict=True)))
+
+
+def _with_moved(scene: Scene, name: str, profile: ArmProfile, random: np.random.Generator) -> Iterator[Scene]:
+    """With the object, and all that is piled with it, at free places as far from the arm as it was, nearest first."""
+    thing, base = scene[name], profile.base_in_world
+    pile = [other for other in scene.objects if _overlap(thing, other) or _overlap(other, thing)]
+    others = [other for other in scene.objects if other not in pile]
+    at, radius = thing.pose_in_world.position, max(other.radius for other in pile)
+    reach = np.hypot(*base.inverse().apply(at)[:2]) + random.uniform(-0.05, 0.05, 200)
+    turn = random.uniform(-1.5, 1.5, 200)
+    points = base.apply(np.column_stack([reach * np.cos(turn), reach * np.sin(turn), 0 * turn]))
+    for shift in sorted((points - at) * [1, 1, 0], key=lambda shift: float(np.linalg.norm(shift))):
+        apart = (np.hypot(*(at + shift - other.pose_in_world.position)[:2]) - other.radius for other in others)
+        if np.linalg.norm(shift) > max(_MOVED_AT_LEAST, 2 * radius) and min(apart, default=1) > radius + _ROOM_AROUND:
+            yield scene.updated(*(other.at(Pose.upright(shift) @ other.pose_in_world) for other in pile))
+
+
+def _overlap(thing: SceneObject, other: SceneObject) -> bool:
+    return bool(geometry.beyond_outline(thing, other.pose_in_world.position) <= 0)
