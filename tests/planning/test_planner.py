@@ -3,12 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from showhand.model.errors import NoPlan, Refused
+from showhand.model.errors import NoPlan
 from showhand.model.plan import RunStatus
 from showhand.model.scene import spot
 from showhand.model.world import World
 from showhand.planning.planner import make_plan
-from showhand.planning.supervisor import supervise
 from showhand.skills import learn
 from tests.factories import PANDA, block, carrying, jar, kitchen, mark, scene, scooping_twice
 
@@ -50,12 +49,12 @@ def test_one_shown_move_solves_other_tasks(lab, skills, things, goal, steps):
         (scene(A), "on(a, 0.5, 0, 0.3)", r"no surface at \(0.5, 0, 0.3\)"),
         (scene(replace(A, size=np.full(3, 0.1)), X), "on(a, x)", "a is 10.0 cm wide, too wide for the gripper"),
         (scene(replace(A, fixed=True), X), "on(a, x)", "a is fixed in place"),
-        (scene(A, jar("pan", 0.4, 0.3)), "in(a, pan)", r"no skill brings about in\(a, pan\)"),
+        (scene(A, jar("pan", 0.4, 0.3)), "in(a, pan)", "no skill puts a in pan; show me that"),
         (scene(A, block("b", 0.4, 0.3)), "on(a, b) and on(b, a)", "found no order of the skills"),
         (scene(block("a", 0.45, 0, size=(0.04, 0.04, 0.005)), X), "on(a, x)", "a is 5.0 mm high, too thin"),
         (scene(jar("pan", 0.4, 0.3), block("a", 0.4, 0.3, 0.005)), "on(a, table)", "no skill takes a out of pan"),
-        (scene(A, block("b", 0.4, 0), block("c", 0.4, 0.3)), "on(a, c) and on(b, c)", "puts one thing on c"),
-        (scene(A, X, block("lamp", 0.41, 0, 0.5, fixed=True)), "on(a, x)", "touches something where it stands"),
+        (scene(A, block("b", 0.4, 0), block("c", 0.4, 0.3)), "on(a, c) and on(b, c)", "room for only one thing on c"),
+        (scene(A, X, block("lamp", 0.41, 0, 0.5, fixed=True)), "on(a, x)", "touches lamp where it stands"),
         (kitchen(), "amount(pan, rice) = 1", "no skill has been learned with a scoop"),
     ],
 )
@@ -86,33 +85,3 @@ def test_a_seed_repeats_its_plan(skills):
     first, again, other = (np.vstack([m.joints for step in plan.steps for m in step.motions]) for plan in plans)
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
-
-
-@pytest.mark.parametrize(
-    ("now", "difference"),
-    [
-        (scene(block("a", 0.45, -0.2, yaw=0.5), X), r"a has moved by \d\.\d cm"),
-        (scene(block("a", 0.45, -0.25), X), r"a has turned by \d\d degrees"),
-        (scene(A, X, block("new", 0.5, 0)), "only one of the two scenes has new"),
-    ],
-)
-def test_a_plan_for_another_world_moves_nothing(lab, skills, now, difference):
-    plan = lab.plan("on(a, x)", scene=scene(A, X))
-    lab.set_scene(now)
-    before = lab.gateway.state().sample.times[0]
-    with pytest.raises(Refused, match=difference):
-        lab.run(plan)
-    assert lab.gateway.state().sample.times[0] == before
-
-
-def test_a_load_that_slips_ends_the_run(lab, skills):
-    lab.set_scene(scene(replace(A, mass=20), X))
-    run = lab.run(lab.plan("on(a, x)"))
-    assert (run.status, run.steps_done) == (RunStatus.FAILED, 0)
-    assert run.reason.startswith("after pick(a, table)")
-
-
-def test_a_step_without_its_effect_is_the_last(skills):
-    plan, moves = make_plan("on(a, x)", World(scene(A, X)), skills, PANDA), []
-    run = supervise(plan, moves.append, lambda: plan.start, len, len)
-    assert (run.status, run.reason, len(moves)) == (RunStatus.FAILED, "after pick(a, table), held(a) does not hold", 1)

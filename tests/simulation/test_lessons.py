@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from showhand.client import read_lesson
 from showhand.model.errors import InvalidInput
 from showhand.model.lesson import Addition, Gesture, Task, Waypoint
-from showhand.simulation.layouts import MOVED_AT_LEAST, rearranged, taught_scene
+from showhand.simulation.layouts import task_scene, taught_scene
 from tests.factories import ROOT, block
 
 SOIL, STACKING = read_lesson("soil"), read_lesson(ROOT / "clients" / "examples" / "stacking.yaml")
@@ -19,8 +19,8 @@ SOIL, STACKING = read_lesson("soil"), read_lesson(ROOT / "clients" / "examples" 
 @given(st.integers(0, 2**32 - 1))
 def test_a_layout_lies_in_its_ring_with_room_and_moves_what_a_task_moves(seed):
     random, layout, task = np.random.default_rng(seed), SOIL.layout, SOIL.tasks[-1]
-    taught = rearranged(SOIL.scene, layout, layout.vary, random)
-    tried = rearranged(taught, layout, task.move, random, at_least=MOVED_AT_LEAST, additions=task.add)
+    taught = taught_scene(SOIL, random)
+    tried = task_scene(task, taught, layout, random)
     where = {thing.name: thing.pose_in_world.position for thing in tried.objects}
     assert set(where) == {*taught.names, "post"}
     assert all(layout.nearest <= np.linalg.norm(point) <= layout.farthest for point in where.values())

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from showhand.model.plan import Plan, Run
     from showhand.model.scene import Scene
 
-_GOAL = "Such as 'on(block, 0.5, 0.2)' or 'amount(jar, rice) = 2'."
+_GOAL = "Such as 'on(block, 0.5, 0.2)', 'amount(jar, rice) = 2' or 'as in DEMONSTRATION'."
 Skills = Annotated[
     list[str] | None, typer.Option("--skill", metavar="ID", help="Use only these.  [default: all, newest first]")
 ]
@@ -101,11 +101,11 @@ def once_confirmed(lab: "Lab", start: Callable[..., "Run"], yes: bool, what: lis
 def _scene_for(goal: str | None, path: str | None) -> "Scene | None":
     """Reads the goal too, so that a bad one is refused before a simulated arm is reset."""
     from showhand.client import read_scene
-    from showhand.model.goal import parse_goal
+    from showhand.model.goal import demonstration_in, parse_goal
     from showhand.predicates import lab_predicates
 
     scene = None if path is None else read_scene(path)
-    if scene and goal is not None:
+    if scene and goal is not None and not demonstration_in(goal):
         parse_goal(goal, scene, lab_predicates())
     return scene
 

@@ -8,11 +8,13 @@ import numpy as np
 from pydantic import Field
 
 from showhand.formats.document import Document, Entry
-from showhand.formats.scene_file import AnyCase, Length, Name, ObjectEntry, build_object, scene_in
+from showhand.formats.scene_file import AnyCase, Length, Name, ObjectEntry, build_object, require_room, scene_in
 from showhand.model.errors import InvalidInput, unknown
 from showhand.model.goal import parse_goal
-from showhand.model.lesson import Act, Addition, Gesture, Layout, Lesson, Take, Task, Waypoint
-from showhand.model.scene import Scene
+from showhand.model.lesson import Act, Addition, Gesture, Layout, Lesson, Put, Take, Task, Waypoint
+from showhand.model.pose import Pose
+from showhand.model.scene import MAX_OBJECTS, Scene
+from showhand.model.sensing import USUAL, Sensing
 from showhand.model.skill import Grip
 from showhand.predicates import lab_predicates
 
@@ -33,16 +35,32 @@ class LayoutEntry(Entry):
     gap: Length = Layout.gap
 
 
+class SensingEntry(Entry):
+    noise: float = USUAL.position_noise
+    noise_deg: float = float(np.degrees(USUAL.angle_noise))
+    bias: float = USUAL.bias
+    dropouts: float = USUAL.dropouts
+    lag: float = USUAL.lag
+    shape_error: float = USUAL.shape_error
+
+
+class AdditionEntry(ObjectEntry):
+    between: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    beside: str | None = None
+
+
 class TaskEntry(Entry):
     goal: str
     move: list[str] = Field(default_factory=list)
-    add: dict[Name, ObjectEntry] = Field(default_factory=dict)
+    add: Annotated[dict[Name, AdditionEntry], Field(max_length=MAX_OBJECTS)] = Field(default_factory=dict)
+    put: dict[Name, str] = Field(default_factory=dict)
 
 
 class LessonEntry(Entry):
     name: str = ""
     scene: Any
     layout: LayoutEntry = LayoutEntry()
+    sensing: SensingEntry = SensingEntry()
     gestures: dict[Name, Annotated[list[WaypointEntry], Field(min_length=1, max_length=100)]]
     takes: Annotated[dict[str, Annotated[list[str], Field(min_length=1, max_length=200)]], Field(max_length=100)]
     tasks: Annotated[dict[str, TaskEntry], Field(max_length=200)] = Field(default_factory=dict)
@@ -60,13 +78,16 @@ def read_lesson(name_or_path: str | Path) -> Lesson:
         ring = entry.layout
         scene.require(*ring.vary)
         layout = Layout(tuple(ring.vary), ring.nearest, ring.farthest, np.radians(ring.spread_deg), ring.gap)
+    with document.at("sensing"):
+        seen = entry.sensing
+        sensing = Sensing(seen.noise, np.radians(seen.noise_deg), seen.bias, seen.dropouts, seen.lag, seen.shape_error)
     takes = [
         Take(name, tuple(_act(document, name, k, gestures, scene) for k in range(len(acts))))
         for name, acts in entry.takes.items()
     ]
     tasks = [_task(document, name, task, scene, layout) for name, task in entry.tasks.items()]
     with document.at("takes"):
-        return Lesson(entry.name or document.path.stem, scene, gestures, tuple(takes), tuple(tasks), layout)
+        return Lesson(entry.name or document.path.stem, scene, gestures, tuple(takes), tuple(tasks), layout, sensing)
 
 
 def read_scene(name_or_path: str | Path) -> Scene:
@@ -103,14 +124,47 @@ def _act(document: Document, take: str, position: int, gestures: dict[str, Gestu
 
 
 def _task(document: Document, name: str, entry: TaskEntry, scene: Scene, layout: Layout) -> Task:
-    additions, seeded = [], {*layout.vary, *entry.move}
-    staying = replace(scene, objects=tuple(thing for thing in scene.objects if thing.name not in seeded))
+    task, seeded = Task(name, entry.goal), {*layout.vary, *entry.move}
     for added, described in entry.add.items():
         with document.at("tasks", name, "add", added):
-            if described.on in seeded:
-                raise InvalidInput(f"it cannot be added on {described.on}, which the seed places")
-            additions.append(Addition(build_object(added, described, staying), tuple(described.between or ())))
-    task = Task(name, entry.goal, tuple(entry.move), tuple(additions))
+            addition = _addition(added, described, task.setting(scene))
+            task = replace(task, add=(*task.add, addition))
+            if not (described.position or described.between or addition.beside):
+                task = replace(task, move=(*task.move, added))
+            if addition.beside in seeded or not (described.position or addition.beside):
+                seeded.add(added)
+            if added not in task.move and not described.between:
+                _require_room(addition, task, scene, seeded)
+    for moved, place in entry.put.items():
+        with document.at("tasks", name, "put", moved):
+            if taken := [put.name for put in task.put if put.place == place]:
+                raise InvalidInput(f"{taken[0]} is put on {place} already")
+            task = replace(task, put=(*task.put, Put(moved, place)))
+            task.setting(scene)
+    task = replace(task, move=tuple(dict.fromkeys([*entry.move, *task.move])))
     with document.at("tasks", name):
         parse_goal(task.goal, task.setting(scene), lab_predicates())
     return task
+
+
+def _addition(name: str, entry: AdditionEntry, scene: Scene) -> Addition:
+    if sum(way is not None for way in (entry.position, entry.on, entry.inside, entry.between)) > 1:
+        raise InvalidInput("expected at most one of a position, 'on', 'in' and 'between'")
+    if entry.beside and not entry.position:
+        raise InvalidInput(f"expected a position, measured from {entry.beside}")
+    thing = build_object(name, entry, scene)
+    if support := entry.on or entry.inside:
+        height = thing.pose_in_world.position[2] - scene[support].pose_in_world.position[2]
+        thing = thing.at(Pose.upright([0, 0, height], thing.pose_in_world.yaw))
+    elif not entry.position:
+        # Until the seed places it, it waits apart from all else, so that only what is put on it goes with it.
+        thing = thing.at(Pose.upright([-10 + (len(scene.objects) % 15), -15 + 2 * (len(scene.objects) // 15), 0]))
+    return Addition(thing, tuple(entry.between or ()), support or entry.beside or "")
+
+
+def _require_room(addition: Addition, task: Task, scene: Scene, seeded: set[str]) -> None:
+    """Of an object that the seed places, only those that go with it can be in the way."""
+    name, beside, staged = addition.thing.name, addition.beside, task.setting(scene)
+    companions = {beside, *(each.thing.name for each in task.add if beside and each.beside == beside)}
+    others = [t for t in staged.objects if t.name != name and (t.name in companions or not {t.name, name} & seeded)]
+    require_room(staged[name], replace(staged, objects=tuple(others)))

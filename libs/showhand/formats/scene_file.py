@@ -56,7 +56,7 @@ class ObjectEntry(Entry):
     mass: Length = SceneObject.mass
     color: str | None = None
     contents: dict[Name, Annotated[int, Field(ge=0)]] = Field(default_factory=dict)
-    between: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    inside: str | None = Field(None, alias="in")
 
 
 def _tool_entry(given: Any) -> Any:
@@ -75,21 +75,24 @@ def scene_in(document: Document, *keys: str) -> Scene:
         scene = Scene(entry.name or document.path.stem, Tool(**entry.tool.model_dump()))
     for (name, described), color in zip(entry.objects.items(), cycle(_COLORS)):
         with document.at(*keys, "objects", name):
-            if described.between:
-                raise InvalidInput("only an object that a lesson's task adds can be placed 'between'")
-            scene = scene.updated(build_object(name, described, scene, color))
+            if sum(way is not None for way in (described.position, described.on, described.inside)) != 1:
+                raise InvalidInput("expected either a position, or 'on' or 'in' with an object listed earlier")
+            require_room(thing := build_object(name, described, scene, color), scene)
+            scene = scene.updated(thing)
     return scene
 
 
 def build_object(name: str, entry: ObjectEntry, scene: Scene, color: str = SceneObject.color) -> SceneObject:
-    """The object that an entry describes, checked against those already in `scene`."""
+    """The object that an entry describes. It may stand on or in one of `scene`."""
     given, needed = {"size", "radius", "height"} & entry.model_fields_set, _SIZE_KEYS[entry.shape]
     if given != needed and (given or entry.shape is not Shape.SPOT):
         raise InvalidInput(f"a {entry.shape} is measured by {' and '.join(sorted(needed))}")
-    if sum(way is not None for way in (entry.position, entry.on, entry.between)) != 1:
-        raise InvalidInput("expected either a position, or 'on' with an object listed earlier")
     width = 2 * (entry.radius or SPOT_RADIUS)
-    position = scene[entry.on].top_in_world if entry.on else [*(entry.position or (0, 0)), 0][:3]
+    position = scene[entry.on].top_in_world if entry.on else np.array([*(entry.position or (0, 0)), 0][:3])
+    if entry.inside:
+        if (container := scene[entry.inside]).shape is not Shape.CONTAINER:
+            raise InvalidInput(f"{entry.inside!r} is a {container.shape}, not a container")
+        position = container.seat_for(0)
     thing = SceneObject(
         name,
         entry.kind or entry.shape.value,
@@ -109,12 +112,11 @@ def build_object(name: str, entry: ObjectEntry, scene: Scene, color: str = Scene
         and surface_height(thing, scene.tool) > thing.top_in_world[2]
     ):
         raise InvalidInput(f"{sum(thing.contents.values())} scoopfuls do not fit in it")
-    if not entry.between:
-        _require_room(thing, scene)
     return thing
 
 
-def _require_room(thing: SceneObject, scene: Scene) -> None:
+def require_room(thing: SceneObject, scene: Scene) -> None:
+    """Refuses an object that overlaps one of the scene or the arm, or floats."""
     if thing.shape is Shape.SPOT:
         return
     bottom = thing.pose_in_world.position[2]

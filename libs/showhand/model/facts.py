@@ -20,6 +20,11 @@ class Fact:
         """Whether it says where its first argument rests."""
         return self.predicate in ("on", "in")
 
+    @property
+    def is_handling(self) -> bool:
+        """Whether it changes when its first argument is picked up or put down."""
+        return self.is_place or self.predicate == "held"
+
     def renamed(self, names: Mapping[str, str]) -> "Fact":
         return Fact(self.predicate, tuple(names.get(argument, argument) for argument in self.arguments))
 
@@ -63,7 +68,7 @@ class Effects:
 
 @dataclass(frozen=True)
 class State:
-    """The facts that skills change. `empty`, `clear` and `contains` follow from these, so no skill lists them."""
+    """The facts that skills change. `empty`, `clear`, `room` and `contains` follow from these, so are no effects."""
 
     facts: frozenset[Fact]
     amounts: frozenset[Amount]
@@ -73,8 +78,25 @@ class State:
         return {(amount.container, amount.material): amount.scoops for amount in self.amounts}
 
     @cached_property
-    def _covered(self) -> set[str]:
-        return {fact.arguments[1] for fact in self.facts if fact.predicate == "on"} - {TABLE}
+    def held(self) -> str:
+        return next((fact.arguments[0] for fact in self.facts if fact.predicate == "held"), "")
+
+    @cached_property
+    def places(self) -> Mapping[str, list[Fact]]:
+        """What each object is on or in."""
+        return self._places_by(0)
+
+    @cached_property
+    def loads(self) -> Mapping[str, list[Fact]]:
+        """What is on or in each object."""
+        return {name: facts for name, facts in self._places_by(1).items() if name != TABLE}
+
+    def _places_by(self, argument: int) -> dict[str, list[Fact]]:
+        found: dict[str, list[Fact]] = {}
+        for fact in self.facts:
+            if fact.is_place:
+                found.setdefault(fact.arguments[argument], []).append(fact)
+        return found
 
     def scoops(self, container: str, material: str) -> int:
         return self._scoops.get((container, material), 0)
@@ -84,7 +106,9 @@ class State:
             case "empty", ():
                 return not any(other.predicate in ("held", "carries") for other in self.facts)
             case "clear", (name,):
-                return name not in self._covered
+                return not any(fact.predicate == "on" for fact in self.loads.get(name, ()))
+            case "room", (_, place):
+                return place not in self.loads  # a planner, which knows the sizes, may find room beside what is there
             case "contains", (container, material):
                 return self.scoops(container, material) > 0
         return fact in self.facts

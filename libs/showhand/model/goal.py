@@ -8,7 +8,7 @@ import numpy as np
 
 from showhand.model.errors import InvalidInput, unknown
 from showhand.model.facts import Amount, Fact, State
-from showhand.model.scene import NAME, SPOT_RADIUS, TABLE, Scene, SceneObject, Shape, spot
+from showhand.model.scene import NAME, SPOT_RADIUS, TABLE, WALL, Scene, SceneObject, Shape, spot
 
 MAX_GOAL_LENGTH = 10_000
 MAX_SCOOPS = 200
@@ -38,6 +38,12 @@ class Goal:
         return [*(fact for fact in self.facts if not state.holds(fact)), *wrong]
 
 
+def demonstration_in(text: str) -> str:
+    """The id or name in a goal such as `as in breakfast`. Empty for a goal of clauses."""
+    found = re.fullmatch(r"as\s+in\s+(.+)", text.strip(), re.IGNORECASE | re.DOTALL)
+    return found[1] if found else ""
+
+
 def parse_goal(text: str, scene: Scene, lab_predicates: Collection[str] = ()) -> Goal:
     """Reads clauses joined by `and`, such as `on(cup, 0.5, 0.2) and amount(jar, rice) = 2`."""
     if len(text) > MAX_GOAL_LENGTH:
@@ -54,7 +60,7 @@ def parse_goal(text: str, scene: Scene, lab_predicates: Collection[str] = ()) ->
                 place = _place_at(arguments[1:], grown)
                 grown, arguments = grown.updated(place), [arguments[0], place.name]
             want = _meaning(clause[1], arguments, clause[3], grown, lab_predicates)
-            if clash := next((other for other in wanted if _contradict(want, other)), None):
+            if clash := next((other for other in wanted if _contradict(want, other, grown)), None):
                 raise InvalidInput(f"{want} contradicts {clash}")
             wanted.append(want)
             if (at := clause.end()) == len(text):
@@ -117,10 +123,24 @@ def _check_argument(role: str, name: str, scene: Scene) -> None:
             raise InvalidInput(f"{name!r} is a {shape}, not a container")
 
 
-def _contradict(a: Fact | Amount, b: Fact | Amount) -> bool:
+def _contradict(a: Fact | Amount, b: Fact | Amount, scene: Scene) -> bool:
     if isinstance(a, Amount) and isinstance(b, Amount):
         return (a.container, a.material) == (b.container, b.material) and a != b
-    return isinstance(a, Fact) and isinstance(b, Fact) and a != b and (_excludes(a, b) or _excludes(b, a))
+    if not (isinstance(a, Fact) and isinstance(b, Fact)) or a == b:
+        return False
+    if a.is_place and b.is_place and a.arguments[0] == b.arguments[0]:
+        return not (_marks(a.arguments[1], b.arguments[1], scene) or _marks(b.arguments[1], a.arguments[1], scene))
+    return _excludes(a, b) or _excludes(b, a)
+
+
+def _marks(name: str, place: str, scene: Scene) -> bool:
+    """Whether `name` is a spot that may lie on or in that place, so that a thing can be at both."""
+    if name == TABLE or scene[name].shape is not Shape.SPOT:
+        return False
+    point = scene[name].pose_in_world.position
+    if place == TABLE:
+        return bool(point[2] < WALL)
+    return bool(np.hypot(*(point - scene[place].pose_in_world.position)[:2]) < scene[place].radius)
 
 
 def _excludes(a: Fact, b: Fact) -> bool:
@@ -128,4 +148,4 @@ def _excludes(a: Fact, b: Fact) -> bool:
         return True
     if a.predicate == "on" and b.predicate == "clear":
         return a.arguments[1] == b.arguments[0]
-    return a.is_place and (b.is_place or b.predicate == "held") and a.arguments[0] == b.arguments[0]
+    return a.is_place and b.predicate == "held" and a.arguments[0] == b.arguments[0]

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from showhand.model.arrays import Array, checked
 from showhand.model.errors import InvalidInput, unknown
 from showhand.model.plan import Run
-from showhand.model.scene import Scene, SceneObject, ToolKind
+from showhand.model.pose import Pose
+from showhand.model.scene import TABLE, Scene, SceneObject, ToolKind
 from showhand.model.sensing import USUAL, Sensing
 from showhand.model.skill import Grip, Skill
 from showhand.model.verdict import Verdict
@@ -41,7 +42,12 @@ class Act:
     def check(self, gestures: Mapping[str, Gesture], scene: Scene) -> None:
         if self.gesture not in gestures:
             raise unknown("gesture", self.gesture, gestures)
-        scene.require(self.target)
+        if self.target != TABLE:
+            scene.require(self.target)
+        elif not any(waypoint.then is Grip.OPEN for waypoint in gestures[self.gesture].waypoints):
+            raise InvalidInput(
+                f"only a gesture that opens the gripper is made at the table, and {self.gesture!r} does not"
+            )
         grips = any(waypoint.then is not Grip.KEEP for waypoint in gestures[self.gesture].waypoints)
         if grips and scene.tool.kind is not ToolKind.GRIPPER:
             raise InvalidInput(f"{self.gesture!r} uses a gripper, and the scene's tool is a {scene.tool.kind}")
@@ -75,7 +81,16 @@ class Layout:
 class Addition:
     thing: SceneObject
     between: tuple[str, ...] = ()
-    """Two objects between which the seed places it. With none, it stays where it is described."""
+    """Two objects between which the seed places it."""
+    beside: str = ""
+    """An object in whose frame its pose is given, and with which it moves."""
+
+
+@dataclass(frozen=True)
+class Put:
+    name: str
+    place: str
+    """The object on whose top, or in which container, it stands."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +99,22 @@ class Task:
     goal: str
     move: tuple[str, ...] = ()
     add: tuple[Addition, ...] = ()
+    put: tuple[Put, ...] = ()
+    """Made in order, after the additions and before the moves."""
 
     def setting(self, scene: Scene) -> Scene:
-        """The lesson's scene with this task's objects added, before the seed moves any."""
-        scene.require(*self.move, *(name for addition in self.add for name in addition.between))
-        return replace(scene, objects=(*scene.objects, *(addition.thing for addition in self.add)))
+        """The lesson's scene with this task's objects added and put in place, before the seed moves any."""
+        for addition in self.add:
+            scene.require(*addition.between)
+            frame = scene[addition.beside].pose_in_world if addition.beside else Pose.upright()
+            scene = replace(scene, objects=(*scene.objects, addition.thing.at(frame @ addition.thing.pose_in_world)))
+        for put in self.put:
+            thing, place = scene[put.name], scene[put.place]
+            if put.name == put.place:
+                raise InvalidInput(f"{put.name!r} cannot be put on itself")
+            scene = scene.updated(thing.at(Pose.upright(place.seat_for(thing.radius), place.pose_in_world.yaw)))
+        scene.require(*self.move)
+        return scene
 
 
 @dataclass(frozen=True, eq=False)

@@ -102,6 +102,10 @@ class SceneObject:
         """The centre of its top face, or of its rim."""
         return self.above_bottom(self.height)
 
+    def seat_for(self, radius: float) -> Array:
+        """Where the bottom of an object of this radius rests at its centre: on its floor if it fits in, else on top."""
+        return self.above_bottom(WALL if self.shape is Shape.CONTAINER and radius < self.radius else self.height)
+
     def above_bottom(self, height: float) -> Array:
         return self.pose_in_world.position + np.array([0, 0, height], dtype=np.float64)
 

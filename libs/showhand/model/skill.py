@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 
 from showhand.model.errors import InvalidInput
 from showhand.model.facts import Effects, Fact
@@ -88,6 +89,16 @@ class Skill:
         primitives = [phase.primitive for phase in self.phases]
         if not primitives or any(len(each.start) != 3 or each.start_quat_xyzw is None for each in primitives):
             raise InvalidInput(f"skill {self.name!r}: expected one or more phases, each a motion of a pose")
+
+    @cached_property
+    def sets_down(self) -> bool:
+        """Whether all that it does is to put what is held on or in its anchor."""
+        effects = self.operator.effects
+        lands = any(fact.is_place and fact.arguments[1] == self.anchor for fact in effects.adds)
+        return lands and not self.beside and any(fact.predicate == "held" for fact in effects.deletes)
+
+    def parameter(self, name: str) -> Parameter:
+        return next(parameter for parameter in self.operator.parameters if parameter.name == name)
 
     def does(self, grip: Grip) -> bool:
         return any(phase.then is grip for phase in self.phases)

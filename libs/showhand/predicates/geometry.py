@@ -1,6 +1,7 @@
 """Measurements of tools and objects, from which the predicates are decided."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -16,11 +17,15 @@ _FOOTING_WITHIN = 0.004
 
 def beyond_outline(thing: SceneObject, points: Array) -> Array:
     """How far each point lies outside the object's outline, seen from above. Negative inside."""
-    local = Pose.upright(thing.pose_in_world.position, thing.pose_in_world.yaw).inverse().apply(points)[..., :2]
+    pose = thing.pose_in_world
+    x, y = points[..., 0] - pose.position[0], points[..., 1] - pose.position[1]
     if thing.shape is Shape.BOX:
-        beyond: Array = (np.abs(local) - thing.size[:2] / 2).max(axis=-1)
+        cos, sin = math.cos(yaw := pose.yaw), math.sin(yaw)
+        beyond: Array = np.maximum(
+            abs(cos * x + sin * y) - thing.size[0] / 2, abs(cos * y - sin * x) - thing.size[1] / 2
+        )
     else:
-        beyond = np.linalg.norm(local, axis=-1) - thing.radius
+        beyond = np.hypot(x, y) - thing.radius
     return beyond
 
 
@@ -32,12 +37,17 @@ def gap_to(thing: SceneObject, point: Array) -> float:
 
 def has_footing(point: Array, scene: Scene) -> bool:
     """Whether the table, an object's top or a container's floor is at this point, so that something can stand there."""
+    return any(abs(point[2] - height) < _FOOTING_WITHIN for height in surfaces_at(point, scene.objects))
+
+
+def surfaces_at(point: Array, things: Iterable[SceneObject], radius: float = 0.0) -> list[float]:
+    """The heights at which an object of this radius could stand, over or under a point."""
     heights = [
-        thing.above_bottom(WALL if thing.shape is Shape.CONTAINER else thing.height)[2]
-        for thing in scene.objects
+        float(thing.seat_for(radius)[2])
+        for thing in things
         if thing.shape is not Shape.SPOT and beyond_outline(thing, point) < 0
     ]
-    return any(abs(point[2] - height) < _FOOTING_WITHIN for height in [0.0, *heights])
+    return [0.0, *heights]
 
 
 def surface_height(container: SceneObject, tool: Tool) -> float:

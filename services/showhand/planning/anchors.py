@@ -9,7 +9,7 @@ from showhand.model.scene import SceneObject, Shape
 
 GRASP_DEPTH = 0.02
 """How far below an object's top the fingers take it, if it is tall enough."""
-_FINGERTIP_ROOM = 0.014
+FINGERTIP_ROOM = 0.014
 THINNEST = 0.008
 """The lowest object that the fingertips reach down to."""
 _ROUND_TURNS = np.radians([0, 20, -20, 45, -45, 90, -90, 135, -135, 180])
@@ -19,7 +19,7 @@ def anchor_point(thing: SceneObject, grasping: bool) -> Array:
     """The centre of the object's top or, for a grasp, the point below it that the fingers can close on."""
     if not grasping:
         return thing.top_in_world
-    return thing.above_bottom(max(thing.height - GRASP_DEPTH, thing.height / 2, _FINGERTIP_ROOM))
+    return thing.above_bottom(max(thing.height - GRASP_DEPTH, thing.height / 2, FINGERTIP_ROOM))
 
 
 def equivalent_yaws(thing: SceneObject | None, preferred: float) -> list[float]:

@@ -3,7 +3,10 @@
 from showhand.model.errors import NoPlan
 from showhand.model.facts import Amount, Fact
 from showhand.model.scene import TABLE
+from showhand.planning.as_taught import misplaced
+from showhand.planning.guidance import Guide
 from showhand.planning.problem import Problem
+from showhand.planning.search import search
 
 
 def require_achievable(problem: Problem) -> None:
@@ -15,34 +18,62 @@ def require_achievable(problem: Problem) -> None:
             )
         if isinstance(want, Amount):
             _require_amount(problem, want)
-        elif want.predicate in ("on", "in", "held") and not problem.scene[want.arguments[0]].movable:
+        elif want.is_handling and not problem.scene[want.arguments[0]].movable:
             raise NoPlan(f"{want} cannot be reached: {want.arguments[0]} is fixed in place")
+        elif want.is_handling and (reason := _why_not_lifted(problem, want.arguments[0])):
+            raise NoPlan(reason)
         elif want.predicate not in ("clear", "empty") and not _some_skill(problem, want):
-            raise NoPlan(f"no skill brings about {want}; show that to the robot")
+            raise NoPlan(f"no skill {_brings_about(want)}; show me that")
 
 
-def why_no_order(problem: Problem) -> str:
+def why_no_plan(problem: Problem) -> str:
     """The likeliest cause, once the search has found nothing."""
-    unmet, start = problem.goal.unmet(problem.start), problem.start
-    undone = {fact.predicate for skill in problem.skills for fact in skill.operator.effects.deletes}
+    astray = sorted(Guide(problem).astray(problem.start))
+    stuck = next(filter(None, (_why_not_lifted(problem, name) for name in astray)), "")
+    if problem.setbacks:
+        first, *later = problem.setbacks
+        # What keeps the blocker from being moved is the deeper cause.
+        deeper = [str(each) for each in later if each.action.moves & first.blockers and each.action.lifts]
+        return "; and ".join([str(first), *filter(None, [stuck, *deeper])][:2])
+    if any(skill.beside for skill in problem.skills):
+        for action in search(problem) or ():
+            if reason := misplaced(action, problem.scene):
+                return f"cannot {action}: {reason}"
+    if stuck:
+        return stuck
+    unmet = problem.goal.unmet(problem.start)
     for want in unmet:
         if isinstance(want, Amount):
-            sources = [thing for thing in problem.scene.objects if thing.contents.get(want.material)]
-            if mixed := [
-                t.name for t in sources if t.name != want.container and sum(map(bool, t.contents.values())) > 1
-            ]:
+            sources = [t for t in problem.scene.objects if t.contents.get(want.material) and t.name != want.container]
+            if mixed := [thing.name for thing in sources if sum(map(bool, thing.contents.values())) > 1]:
                 return f"{mixed[0]} holds {want.material} in a mixture, and a scoop takes what there is most of"
-        elif want.is_place or want.predicate == "held":
-            name = want.arguments[0]
-            inside = [fact for fact in start.facts if fact.predicate == "in" and fact.arguments[0] == name]
-            if inside and "in" not in undone:
-                return f"no skill takes {name} out of {inside[0].arguments[1]}; show that to the robot"
-            rivals = [fact for fact in problem.goal.facts if fact.arguments[1:] == want.arguments[1:] != (TABLE,)]
-            if want.predicate == "on" and len(rivals) > 1:
-                return (
-                    f"a skill puts one thing on {want.arguments[1]}, at its centre; place several by on(name, x, y, z)"
-                )
+        elif want.is_place and not problem.roomy(*want.arguments):
+            rivals = [fact for fact in problem.goal.facts if fact != want and fact.arguments[1:] == want.arguments[1:]]
+            if any(fact.predicate == want.predicate for fact in rivals):
+                return f"there is room for only one thing {want.predicate} {want.arguments[1]}"
     return f"found no order of the skills that brings about {' and '.join(map(str, unmet))}"
+
+
+def _why_not_lifted(problem: Problem, name: str) -> str:
+    """Empty if some skill takes the object from where it is, or if it is in the gripper."""
+    places = sorted(problem.start.places.get(name, ()))
+    if name == problem.start.held or any(_some_skill(problem, place, undone=True) for place in places):
+        return ""
+    if not problem.scene[name].movable:
+        return f"{name} is in the way, and is fixed in place"
+    if not places:
+        return f"{name} does not stand on anything"
+    if inside := [place.arguments[1] for place in places if place.predicate == "in"]:
+        return f"no skill takes {name} out of {inside[0]}; show me that"
+    if _some_skill(problem, Fact("held", (name,))):
+        return f"no skill takes {name} off {places[0].arguments[1]}; show me that"
+    return f"no skill picks up {name}, or any other {problem.scene[name].kind}; show me that"
+
+
+def _brings_about(want: Fact) -> str:
+    if want.is_place:
+        return f"puts {want.arguments[0]} {want.predicate} {'the ' * (TABLE in want.arguments)}{want.arguments[1]}"
+    return f"puts {want.arguments[0]} in the scoop" if want.predicate == "carries" else f"brings about {want}"
 
 
 def _require_amount(problem: Problem, want: Amount) -> None:
@@ -56,16 +87,18 @@ def _require_amount(problem: Problem, want: Amount) -> None:
         raise NoPlan(f"the goal leaves some {material} over; add an amount that says where it goes")
     if want.scoops > start.scoops(want.container, material):
         if not _some_skill(problem, Fact("gains", (want.container, material))):
-            raise NoPlan(f"no skill puts {material} into {want.container}; show that to the robot")
+            raise NoPlan(f"no skill pours {material} into {want.container}; show me that")
         if not in_scoop and not any(_some_skill(problem, Fact("loses", (name, material))) for name in held):
-            raise NoPlan(f"no skill takes {material} out of {' or '.join(held)}; show that to the robot")
+            raise NoPlan(f"no skill puts {material} in the scoop from {' or '.join(sorted(held))}; show me that")
 
 
-def _some_skill(problem: Problem, want: Fact) -> bool:
+def _some_skill(problem: Problem, want: Fact, undone: bool = False) -> bool:
     for skill, domains in problem.domains.items():
         effects = skill.operator.effects
-        gains = (Fact("gains" if g.scoops > 0 else "loses", (g.container, g.material)) for g in effects.gains)
-        for effect in (*effects.adds, *gains):
+        gains = [Fact("gains" if g.scoops > 0 else "loses", (g.container, g.material)) for g in effects.gains]
+        for effect in effects.deletes if undone else (*effects.adds, *gains):
+            if not undone and skill.sets_down and effect.is_place and want.is_place:
+                effect = Fact("on", effect.arguments) if problem.is_open_ground(want.arguments[1]) else effect
             pairs = zip(effect.arguments, want.arguments, strict=False)
             if effect.predicate == want.predicate and all(value in domains.get(name, [name]) for name, value in pairs):
                 return True

@@ -1,156 +1,199 @@
-"""Turns actions into checked, timed motions, and predicts the world after each."""
+"""Turns one action into checked, timed motions, and predicts the world after them."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from functools import cache, partial
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from showhand.kinematics import timing
 from showhand.kinematics.arm import Arm, OutOfReach
-from showhand.kinematics.collision import Obstacles
+from showhand.kinematics.collision import ITSELF, Obstacles
 from showhand.kinematics.transit import find_path
 from showhand.model.arrays import Array
 from showhand.model.errors import NoPlan
 from showhand.model.facts import LEVEL
 from showhand.model.plan import Motion, Step
 from showhand.model.pose import Pose
-from showhand.model.scene import GRIPPER_OPENING, TABLE, Shape, ToolKind
+from showhand.model.scene import GRIPPER_OPENING, TABLE, ToolKind
 from showhand.model.skill import Grip
-from showhand.model.trajectory import Trajectory
 from showhand.model.world import World
-from showhand.planning import scooping
+from showhand.planning import as_taught, gripping, scooping
 from showhand.planning.actions import Action
-from showhand.planning.anchors import THINNEST
 from showhand.planning.misfit import Misfit, Stage
-from showhand.planning.tool_paths import Stroke, Way, key_frames, laid_out, variants
-from showhand.predicates import Tracker, geometry, state_of
+from showhand.planning.tool_paths import WORKING_MARGIN, Stroke, Way
+from showhand.predicates import geometry
 
-_WORKING_MARGIN, _TRAVEL_MARGIN = 0.002, 0.015
+_TRAVEL_MARGIN = 0.015
+_INSIDE_WORKSPACE = 0.004
 _ROUTE_SEARCHES = 4
+_FINGER_STEP = 0.02
+"""Each finger moves by half of this, which is less than its thickness."""
+
+
+@dataclass(frozen=True, eq=False)
+class Refined:
+    step: Step
+    after: World
+
+
+class Stuck(NoPlan):
+    """No way of doing an action fits."""
+
+    def __init__(self, misfits: Sequence[Misfit]) -> None:
+        furthest = max(misfits, key=lambda misfit: (misfit.stage, bool(misfit.blockers), -len(misfit.blockers)))
+        super().__init__(str(furthest))
+        self.stage = furthest.stage
+        self.blocked_ways = {misfit.blockers for misfit in misfits if misfit.blockers}
 
 
 class Refiner:
-    """Refines the actions of one plan, in order, from `world`."""
-
-    def __init__(self, arm: Arm, world: World, moving: Collection[str], seed: int) -> None:
-        self.world, self._arm, self._seed = world, arm, seed
-        self._obstacles = cache(partial(Obstacles, arm, world.scene, moving=moving))
-        self._close, self._wide = self._obstacles(_WORKING_MARGIN), self._obstacles(_TRAVEL_MARGIN)
-        # Both stay valid until an object moves.
+    def __init__(self, arm: Arm, start: World, seed: int, workspace: Array | None) -> None:
+        self._arm, self._scene, self._seed, self._workspace = arm, start.scene, seed, workspace
+        self._moving, self._scooping = {start.held} - {""}, arm.tool.kind is ToolKind.SCOOP
+        self._obstacles: dict[float, Obstacles] = {}
+        # A scoop moves no object, so what was found for it once stays free.
         self._works: dict[Action, list[Motion]] = {}
         self._routes: dict[tuple[bytes, bytes, bool], Motion] = {}
 
-    def refine(self, action: Action) -> Step:
-        before, opening = self.world, []
+    def expect(self, moving: Collection[str]) -> None:
+        """Says which objects the actions to come will move."""
+        if not self._moving.issuperset(moving):
+            self._moving, self._obstacles = self._moving.union(moving), {}
+
+    def options(self, action: Action, before: World, count: int = 1) -> Iterator[Refined]:
+        """A step for each grasp or placement that fits, the best first. Raises Stuck if there is none.
+
+        `count` says how many things the plan will still put on this action's place, this one included.
+        """
         assert before.joints is not None
-        if action.skill.does(Grip.CLOSE) and before.finger_gap < GRIPPER_OPENING - 0.002:
+        opening, misfits, shortfalls, given = [], list[Misfit](), [], set()
+        if action.skill.does(Grip.CLOSE) and not before.held and before.finger_gap < GRIPPER_OPENING - 0.002:
             opening = [Motion(np.zeros(1), before.joints[None], Grip.OPEN)]
             before = replace(before, gripper=GRIPPER_OPENING)
-        if action.skill.does(Grip.OPEN) and action.anchor != TABLE:
-            place = before.scene[action.anchor]
-            if place.shape is Shape.SPOT and not geometry.has_footing(place.top_in_world, before.scene):
-                raise NoPlan(f"there is no surface at {place.name} to set anything on")
-        route, work, self.world = self._first_fit(action, before)
-        self._works[action] = work
-        if before.held or self.world.held:
-            self._works, self._routes = {}, {}
-        skill, motions = action.skill, (*opening, route, *work)
-        constraints = skill.operator.constraints
-        return Step(skill.id, skill.name, action.arguments, action.effects, motions, skill.version, constraints)
-
-    def _first_fit(self, action: Action, before: World) -> tuple[Motion, list[Motion], World]:
-        misfits: list[Misfit] = []
-        if work := self._works.get(action):
-            try:
-                after = self._rehearse(action, work, before)[-1]
-                return self._route(action, before, work[0].joints[0]), work, after
-            except Misfit as misfit:
-                misfits.append(misfit)
-        random, shortfalls = np.random.default_rng(self._seed), []
-        keys = key_frames(action.skill, action.anchor, before, self._arm.profile.base_in_world, random)
-        ways = (
-            Way(laid_out(action.skill, v, key, before), _WORKING_MARGIN) for key in keys for v in variants(action.skill)
-        )
-        for way in scooping.ways(action, before, self._arm) if self._arm.tool.kind is ToolKind.SCOOP else ways:
-            try:
-                work = self._joint_motions(way.strokes)
-                worlds = self._rehearse(action, work, before)
-                self._require_clear(action, work, worlds, way.margin)
-                return self._route(action, before, work[0].joints[0]), work, worlds[-1]
-            except OutOfReach as failure:
-                shortfalls.append(failure.short_by)
-            except Misfit as misfit:
-                misfits.append(misfit)
-                if sum(each.stage == 3 for each in misfits) >= _ROUTE_SEARCHES:
-                    raise
-        if misfits:
-            raise max(misfits, key=lambda misfit: misfit.stage)
+        try:
+            for way in self._ways(action, before, count):
+                if way is not None and way.choice in given:
+                    continue
+                try:
+                    work, after = self._work(action, way, before)
+                    route = self._route(action, before, work[0].joints[0])
+                except OutOfReach as failure:
+                    shortfalls.append(failure.short_by)
+                except Misfit as misfit:
+                    misfits.append(misfit)
+                    if sum(each.stage is Stage.ROUTE for each in misfits) >= _ROUTE_SEARCHES:
+                        break
+                else:
+                    if self._scooping:
+                        self._works[action] = work
+                    given.add(way and way.choice)
+                    skill, motions = action.skill, (*opening, route, *work)
+                    details = (action.arguments, action.effects, motions, skill.version, skill.operator.constraints)
+                    yield Refined(Step(skill.id, skill.name, *details), after)
+        except Misfit as misfit:
+            misfits.append(misfit)
         if shortfalls:
-            raise NoPlan(f"{action.anchor} is {OutOfReach(min(shortfalls))}")
-        raise NoPlan("there is no free place on the table")
+            misfits.append(Misfit(Stage.REACH, f"{action.anchor} is {OutOfReach(min(shortfalls))}"))
+        if not given:
+            raise Stuck(misfits)
+
+    def _ways(self, action: Action, world: World, count: int) -> Iterator[Way | None]:
+        """None stands for the motion that did the same action earlier in the plan."""
+        if action in self._works:
+            yield None
+        if action.skill.beside:
+            yield from as_taught.ways(action, world)
+        elif self._scooping:
+            yield from scooping.ways(action, world, self._arm)
+        else:
+            yield from gripping.ways(action, world, self._arm, np.random.default_rng(self._seed), count)
+
+    def _work(self, action: Action, way: Way | None, before: World) -> tuple[list[Motion], World]:
+        """The skill's own motions, and the world after them."""
+        rehearse = scooping.rehearse if self._scooping else gripping.rehearse
+        if way is None:
+            return self._works[action], rehearse(action, self._works[action], before, self._arm)[-1]
+        if not all(self._inside(stroke.poses) for stroke in way.strokes):
+            raise Misfit(Stage.EFFECT, f"working at {action.anchor} would take the tool out of the arm's workspace")
+        work = self._joint_motions(way.strokes)
+        worlds = rehearse(action, work, before, self._arm)
+        touched: set[str] = set()
+        for joints, world in _sweeps(work, worlds):
+            if not (obstacles := self._arranged(world, way.margin)).clear(joints):
+                touched |= obstacles.touched(joints) or {ITSELF}
+        if touched:
+            raise _crowded(action, touched, before)
+        return work, worlds[-1]
 
     def _joint_motions(self, strokes: Sequence[Stroke]) -> list[Motion]:
-        motions, at = [], self._arm.solve(strokes[0].poses[0])
+        paths, at = [], self._arm.solve(strokes[0].poses[0])
         for stroke in strokes:
-            joints = self._arm.follow(stroke.poses, at)
-            motions.append(replace(timing.eased(stroke.times, _smoothed(joints), self._arm.profile), then=stroke.then))
-            at = joints[-1]
-        return motions
-
-    def _rehearse(self, action: Action, work: Sequence[Motion], before: World) -> list[World]:
-        """The world at the start of each motion and after the last, as the tracker would see it."""
-        if self._arm.tool.kind is ToolKind.SCOOP:
-            return scooping.rehearse(action, work, before, self._arm)
-        tracker, worlds = Tracker(before), [before]
-        for motion in work:
-            tool = self._arm.tool_in_world(motion.joints)
-            gaps = np.full(len(motion.times), tracker.world.finger_gap)
-            if motion.then is not Grip.KEEP:
-                gaps[-1] = self._gap_after(motion.then, action, tracker.world, tool[-1])
-            names = self._arm.joint_names
-            tracker.update(Trajectory(motion.times, tool.position, tool.quat_xyzw, gaps, motion.joints, names))
-            worlds.append(tracker.world)
-        action.require_effects(state_of(before), state_of(tracker.world))
-        return worlds
-
-    def _gap_after(self, grip: Grip, action: Action, world: World, tool: Pose) -> float:
-        if grip is Grip.OPEN:
-            return GRIPPER_OPENING
-        width = geometry.width_between_fingers(world.scene[action.anchor], tool)
-        if width > GRIPPER_OPENING - 3 * _WORKING_MARGIN:
-            raise Misfit(Stage.EFFECT, f"{action.anchor} is {100 * width:.1f} cm wide, too wide for the gripper")
-        if (height := world.scene[action.anchor].height) < THINNEST:
-            raise Misfit(Stage.EFFECT, f"{action.anchor} is {1000 * height:.1f} mm high, too thin for the fingers")
-        return width
-
-    def _require_clear(self, action: Action, work: Sequence[Motion], worlds: Sequence[World], margin: float) -> None:
-        for motion, world in zip(work, worlds, strict=False):
-            self._obstacles(margin).arrange(world)
-            if not self._obstacles(margin).clear(motion.joints):
-                raise Misfit(Stage.ROOM, f"there is no room to work at {action.anchor} without touching something")
+            paths.append(self._arm.follow(stroke.poses, at))
+            at = paths[-1][-1]
+        return [
+            replace(timing.eased(stroke.times, _smoothed(joints), self._arm.profile), then=stroke.then)
+            for stroke, joints in zip(strokes, paths, strict=True)
+        ]
 
     def _route(self, action: Action, world: World, goal: Array) -> Motion:
         assert world.joints is not None
-        level = LEVEL in action.skill.operator.constraints
-        if (key := (world.joints.tobytes(), goal.tobytes(), level)) not in self._routes:
-            rule = None
-            if level:
-                within = geometry.tilt_allowed(world, self._arm.tool_in_world(world.joints))
-                rule = partial(geometry.stays_level, world, within=within)
-            for obstacles in (self._wide, self._close):
-                obstacles.arrange(world)
-                if (waypoints := find_path(obstacles, world.joints, goal, rule, self._seed)) is not None:
-                    self._routes[key] = timing.through(waypoints, self._arm.profile)
-                    break
-            else:
-                if not self._close.clear(world.joints[None]):
-                    raise NoPlan("the arm touches something where it stands")
-                raise Misfit(
-                    Stage.ROUTE, f"there is no free way to {action.anchor}" + " that keeps the load level" * level
-                )
-        return self._routes[key]
+        level, rule = LEVEL in action.skill.operator.constraints, None
+        if route := self._routes.get(key := (world.joints.tobytes(), goal.tobytes(), level)):
+            return route
+        here = self._arm.tool_in_world(world.joints)
+        if level:
+            rule = partial(geometry.stays_level, world, within=geometry.tilt_allowed(world, here))
+        inside = None if self._workspace is None else partial(self._inside, or_at=here.position)
+        for margin in (_TRAVEL_MARGIN, WORKING_MARGIN):
+            obstacles = self._arranged(world, margin)
+            if (waypoints := find_path(obstacles, world.joints, goal, rule, self._seed, inside)) is not None:
+                route = timing.through(waypoints, self._arm.profile)
+                if self._scooping:
+                    self._routes[key] = route
+                return route
+        if touched := obstacles.touched(world.joints[None]):
+            raise Misfit(Stage.ROUTE, f"the arm touches {_listed(touched)} where it stands")
+        raise Misfit(Stage.ROUTE, f"there is no free way to {action.anchor}" + " that keeps the load level" * level)
+
+    def _arranged(self, world: World, margin: float) -> Obstacles:
+        if margin not in self._obstacles:
+            self._obstacles[margin] = Obstacles(self._arm, self._scene, margin, sorted(self._moving))
+        self._obstacles[margin].arrange(world)
+        return self._obstacles[margin]
+
+    def _inside(self, tool_in_world: Pose, or_at: Array | None = None) -> bool:
+        """A tool that starts outside the workspace may get no further out."""
+        if self._workspace is None:
+            return True
+        low, high = self._workspace[0] + _INSIDE_WORKSPACE, self._workspace[1] - _INSIDE_WORKSPACE
+        if or_at is not None:
+            low, high = np.minimum(low, or_at - 1e-9), np.maximum(high, or_at + 1e-9)
+        return bool(((low <= tool_in_world.position) & (tool_in_world.position <= high)).all())
+
+
+def _sweeps(work: Sequence[Motion], worlds: Sequence[World]) -> Iterator[tuple[Array, World]]:
+    """Each motion in its world, and its last posture with the fingers at each gap that they pass through."""
+    for motion, (before, after) in zip(work, pairwise(worlds), strict=True):
+        yield motion.joints, before
+        if motion.then is not Grip.KEEP:
+            holding = before if before.held else after
+            for gap in np.arange(holding.finger_gap + _FINGER_STEP, GRIPPER_OPENING, _FINGER_STEP):
+                yield motion.joints[-1:], replace(holding, gripper=float(gap))
+
+
+def _crowded(action: Action, touched: set[str], world: World) -> Misfit:
+    own = {*action.arguments, TABLE, ITSELF}
+    movable = not touched & own and all(world.scene[name].movable for name in touched)
+    reason = f"there is no room to work at {action.anchor} without touching {_listed(touched)}"
+    return Misfit(Stage.ROOM, reason, touched if movable else ())
+
+
+def _listed(names: Collection[str]) -> str:
+    words = {ITSELF: "the arm itself", TABLE: "the table"}
+    return " and ".join(words.get(name, name) for name in sorted(names)[:4])
 
 
 def _smoothed(joints: Array) -> Array:

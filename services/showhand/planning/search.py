@@ -1,25 +1,30 @@
 """Heuristic search for a sequence of actions."""
 
-from collections.abc import Container
+from collections.abc import Callable
 from heapq import heappop, heappush
 from itertools import count
 
 from showhand.model.facts import State
 from showhand.planning.actions import Action
+from showhand.planning.guidance import Guide
 from showhand.planning.problem import Problem
 
-_MAX_EXPANSIONS = 3000
-_GREED = 2
+MAX_EXPANSIONS = 3000
+_GREED = 3
 
 
-def search(problem: Problem, ruled_out: Container[Action]) -> list[Action] | None:
-    """Weighted A*. Among equals it takes the skills in the order given."""
-    order = count()
+def search(
+    problem: Problem, allowed: Callable[[Action], bool] = bool, still_wanted: Callable[[], object] = bool
+) -> list[Action] | None:
+    """Weighted A*. Among equals it takes the skills in the order given. `still_wanted` may raise to end it."""
+    order, guide = count(), Guide(problem)
     frontier = [(0, 0, next(order), problem.start)]
     route: dict[State, tuple[int, State | None, Action | None]] = {problem.start: (0, None, None)}
-    for _ in range(_MAX_EXPANSIONS):
+    for expanded in range(1, MAX_EXPANSIONS):
         if not frontier:
             break
+        if expanded % 100 == 0:
+            still_wanted()
         state = heappop(frontier)[-1]
         if not problem.goal.unmet(state):
             actions = []
@@ -29,9 +34,8 @@ def search(problem: Problem, ruled_out: Container[Action]) -> list[Action] | Non
             return actions[::-1]
         cost = route[state][0] + 1
         for action in problem.actions(state):
-            later = problem.after(state, action)
-            if action not in ruled_out and (later not in route or cost < route[later][0]):
+            if guide.of_use(action, state) and allowed(action) and (later := problem.after(state, action)) not in route:
                 route[later] = (cost, state, action)
-                left = problem.estimate(later)
+                left = guide.estimate(later)
                 heappush(frontier, (cost + _GREED * left, left, next(order), later))
     return None

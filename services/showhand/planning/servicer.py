@@ -3,14 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 import grpc
+import numpy as np
 
 from showhand.kinematics.arm import arm_with
 from showhand.kinematics.profiles import ArmProfile
+from showhand.model.arrays import Array
 from showhand.model.errors import InvalidInput
+from showhand.model.goal import demonstration_in
 from showhand.model.plan import Plan
 from showhand.model.scene import Scene, Tool
 from showhand.model.skill import Skill
 from showhand.model.world import World
+from showhand.planning.imitation import goal_shown
 from showhand.planning.planner import make_plan
 from showhand.planning.running import Runner
 from showhand.rpc.convert import unpack
@@ -26,12 +30,13 @@ def build(host: Host) -> Servicers:
     arm = arm_with(host.settings.profile, Tool())
     arm.solve(arm.tool_in_world(arm.profile.home))  # compiles the kinematics before the service is ready
     store, gateway = StoreClient(host.reach("store")), GatewayClient(host.reach("gateway"))
-    return {"PlanningService": PlanningServicer(store, gateway, arm.profile)}
+    workspace = np.array([host.settings.workspace_min, host.settings.workspace_max])
+    return {"PlanningService": PlanningServicer(store, gateway, arm.profile, workspace)}
 
 
 class PlanningServicer:
-    def __init__(self, store: StoreClient, gateway: GatewayClient, arm: ArmProfile) -> None:
-        self._store, self._gateway, self._arm = store, gateway, arm
+    def __init__(self, store: StoreClient, gateway: GatewayClient, arm: ArmProfile, workspace: Array) -> None:
+        self._store, self._gateway, self._arm, self._workspace = store, gateway, arm, workspace
         self._runner = Runner(store, gateway, self._planned)
 
     def MakePlan(self, request: pb.MakePlanRequest, _: object) -> Iterator[pb.MakePlanResponse]:
@@ -45,8 +50,12 @@ class PlanningServicer:
         if not world.scene.objects:
             raise InvalidInput("there are no objects to plan with; give a scene")
         skills = [self._store.skill(skill_id) for skill_id in request.skill_ids] or list(self._store.skills())
-        plan = self._planned(request.goal, world, skills, request.seed, progress)
+        shown = demonstration_in(request.goal)
+        goal = goal_shown(self._store.demonstration(shown)) if shown else request.goal
+        plan = self._planned(goal, world, skills, request.seed, progress)
         return self._store.save_plan(request.request_id, plan)
 
     def _planned(self, goal: str, world: World, skills: Sequence[Skill], seed: int, progress: Progress) -> Plan:
-        return make_plan(goal, world, skills, self._arm, seed, progress)
+        """A world with no arm in it is only described, and needs no gateway."""
+        workspace = self._workspace if world.joints is None else self._gateway.describe().envelope.workspace
+        return make_plan(goal, world, skills, self._arm, seed, progress, workspace)

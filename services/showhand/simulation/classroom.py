@@ -24,7 +24,7 @@ from showhand.rpc.skills import SkillsClient
 from showhand.rpc.store import StoreClient
 from showhand.runtime.host import Reach
 from showhand.simulation.judge import judge
-from showhand.simulation.layouts import MOVED_AT_LEAST, rearranged, taught_scene, within_reach
+from showhand.simulation.layouts import task_scene, taught_scene, within_reach
 from showhand.simulation.teacher import perform
 
 
@@ -47,9 +47,9 @@ class Classroom:
         scene = taught_scene(lesson, random)
         stored: list[DemonstrationSummary] = []
         with self._gateway.lease(f"the lesson {lesson.name}") as lease, self._binning_if_bad(stored):
-            self._gateway.set_guiding(lease, True)
             for take in lesson.takes:
                 self._simulated.reset(lease, scene, _draw(random), lesson.sensing)
+                self._gateway.set_guiding(lease, True)
                 stored.append(self._record(lesson, take, _draw(random), lease, progress))
         return stored
 
@@ -57,10 +57,7 @@ class Classroom:
         """Every task is laid out and read first, so that a bad one fails before anything is stored."""
         lesson, random = within_reach(lesson, self._profile), np.random.default_rng(seed)
         scene = taught_scene(lesson, random)
-        scenes = [
-            rearranged(scene, lesson.layout, task.move, random, at_least=MOVED_AT_LEAST, additions=task.add)
-            for task in lesson.tasks
-        ]
+        scenes = [task_scene(task, scene, lesson.layout, random) for task in lesson.tasks]
         for task, staged in zip(lesson.tasks, scenes, strict=True):
             parse_goal(task.goal, staged, lab_predicates())
         with self._binning_if_bad(stored := self.teach(lesson, seed, progress)):
@@ -85,9 +82,11 @@ class Classroom:
     def _show(self, lesson: Lesson, take: Take, seed: int, progress: Progress) -> None:
         world, random = self._simulated.truth().world, np.random.default_rng(seed)
         arm = arm_with(self._profile, world.scene.tool)
-        for act in take.acts:
+        for k, act in enumerate(take.acts):
             try:
-                self._simulated.guide(perform(lesson.gestures[act.gesture], act.target, world, arm, random))
+                self._simulated.guide(
+                    perform(lesson.gestures[act.gesture], act.target, world, arm, random, take.acts[k:].count(act))
+                )
                 if (truth := self._simulated.truth()).hits or truth.spilled:
                     raise InvalidInput(truth.hits[0] if truth.hits else "it spilled")
             except (InvalidInput, Interrupted) as error:

@@ -1,13 +1,13 @@
 """Where a lesson's objects lie, for a seed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from showhand.kinematics.profiles import ArmProfile
 from showhand.model.errors import InvalidInput
-from showhand.model.lesson import Addition, Layout, Lesson
+from showhand.model.lesson import Addition, Layout, Lesson, Task
 from showhand.model.pose import Pose
 from showhand.model.scene import Scene, SceneObject, Shape
 
@@ -25,66 +25,82 @@ def within_reach(lesson: Lesson, profile: ArmProfile) -> Lesson:
 
 def taught_scene(lesson: Lesson, random: np.random.Generator) -> Scene:
     """The scene in which the takes are shown. It leaves room for what any task adds at a set position."""
-    later = [addition.thing for task in lesson.tasks for addition in task.add if not addition.between]
-    return rearranged(lesson.scene, lesson.layout, lesson.layout.vary, random, avoid=later)
+    later = [
+        addition.thing
+        for task in lesson.tasks
+        for addition in task.add
+        if not (addition.between or addition.beside or addition.thing.name in task.move)
+    ]
+    return _rearranged(lesson.scene, lesson.layout, dict.fromkeys(lesson.layout.vary, 0.0), (), later, random)
 
 
-def rearranged(
+def task_scene(task: Task, taught: Scene, layout: Layout, random: np.random.Generator) -> Scene:
+    """Beside what the task moves, the seed places anew an object that needs room for something added at its side."""
+    crowded = [each.beside for each in task.add if each.thing.pose_in_world.position[:2].any()]
+    throws = dict.fromkeys((name for name in crowded if name in layout.vary), 0.0)
+    return _rearranged(
+        task.setting(taught), layout, throws | dict.fromkeys(task.move, MOVED_AT_LEAST), task.add, (), random
+    )
+
+
+def _rearranged(
     scene: Scene,
     layout: Layout,
-    names: Sequence[str],
+    throws: Mapping[str, float],
+    additions: Sequence[Addition],
+    avoid: Sequence[SceneObject],
     random: np.random.Generator,
-    *,
-    at_least: float = 0.0,
-    additions: Sequence[Addition] = (),
-    avoid: Sequence[SceneObject] = (),
 ) -> Scene:
-    """The scene with the named objects, and what rests on them, thrown at least this far, and the additions made."""
-    scene = scene.updated(*(addition.thing for addition in additions if not addition.between))
-    piles = {name: [thing for thing in scene.objects if _rests_on(thing, scene[name])] for name in names}
+    """The scene with each object of `throws`, and all that goes with it, thrown at least that far."""
+    between = {addition.thing.name: addition for addition in additions if addition.between}
+    piles = {name: _going_with(name, scene, additions, {*throws, *between}) for name in (*throws, *between)}
     lifted = {thing.name for pile in piles.values() for thing in pile}
     for _ in range(_ATTEMPTS):
         placed = {thing.name: thing for thing in scene.objects if thing.name not in lifted}
         for name, pile in piles.items():
-            old = scene[name].pose_in_world
+            old, bearings, gap = scene[name].pose_in_world, [-layout.spread, layout.spread], layout.gap
+            if name in between:
+                bearings = [np.arctan2(*placed[end].pose_in_world.position[1::-1]) for end in between[name].between]
+                gap += _ROOM_FOR_THE_WRIST
             others = [*placed.values(), *avoid]
-            found = _throw(scene[name], layout, (-layout.spread, layout.spread), layout.gap, others, random, at_least)
-            if found is None:
+            if (found := _throw(pile, layout, bearings, gap, others, random, throws.get(name, 0.0))) is None:
                 break
             placed |= {thing.name: thing.at(found @ old.inverse() @ thing.pose_in_world) for thing in pile}
         else:
-            if all(_add(addition, layout, placed, random) for addition in additions if addition.between):
-                return scene.updated(*placed.values())
-    wanted = [*names, *(addition.thing.name for addition in additions)]
-    raise InvalidInput(f"the lesson's layout has no room for {', '.join(wanted)}; widen its ring or narrow its gap")
+            return scene.updated(*placed.values())
+    raise InvalidInput(f"the lesson's layout has no room for {', '.join(piles)}; widen its ring or narrow its gap")
+
+
+def _going_with(name: str, scene: Scene, additions: Sequence[Addition], thrown: set[str]) -> list[SceneObject]:
+    """The object first, and then what rests on it or was added beside it, unless that is thrown by itself."""
+    pile, beside = [scene[name]], {addition.thing.name: addition.beside for addition in additions}
+    for base in pile:
+        free = (thing for thing in scene.objects if thing not in pile and thing.name not in thrown)
+        pile += [t for t in free if beside.get(t.name) == base.name or _rests_on(t, base)]
+    return pile
 
 
 def _rests_on(thing: SceneObject, base: SceneObject) -> bool:
     offset = thing.pose_in_world.position - base.pose_in_world.position
     above = offset[2] > 0 or (base.shape is Shape.SPOT and offset[2] == 0)
-    return thing is base or bool(above and np.hypot(offset[0], offset[1]) < base.radius)
-
-
-def _add(addition: Addition, layout: Layout, placed: dict[str, SceneObject], random: np.random.Generator) -> bool:
-    bearings = [np.arctan2(*placed[name].pose_in_world.position[1::-1]) for name in addition.between]
-    gap = layout.gap + _ROOM_FOR_THE_WRIST
-    if found := _throw(addition.thing, layout, (min(bearings), max(bearings)), gap, placed.values(), random, 0.0):
-        placed[addition.thing.name] = addition.thing.at(found)
-    return found is not None
+    return bool(above and np.hypot(offset[0], offset[1]) < base.radius)
 
 
 def _throw(
-    thing: SceneObject,
+    pile: Sequence[SceneObject],
     layout: Layout,
-    bearings: tuple[float, float],
+    bearings: Sequence[float],
     gap: float,
     others: Iterable[SceneObject],
     random: np.random.Generator,
     at_least: float,
 ) -> Pose | None:
-    reach, turn = random.uniform(layout.nearest, layout.farthest, _THROWS), random.uniform(*bearings, _THROWS)
+    centre = pile[0].pose_in_world.position[:2]
+    radius = max(np.linalg.norm(thing.pose_in_world.position[:2] - centre) + thing.radius for thing in pile)
+    reach = random.uniform(layout.nearest, layout.farthest, _THROWS)
+    turn = random.uniform(min(bearings), max(bearings), _THROWS)
     points = np.column_stack([reach * np.cos(turn), reach * np.sin(turn)])
-    fits = np.linalg.norm(points - thing.pose_in_world.position[:2], axis=1) >= at_least
+    fits = np.linalg.norm(points - centre, axis=1) >= at_least
     for other in others:
-        fits &= np.linalg.norm(points - other.pose_in_world.position[:2], axis=1) >= thing.radius + other.radius + gap
+        fits &= np.linalg.norm(points - other.pose_in_world.position[:2], axis=1) >= radius + other.radius + gap
     return Pose.upright([*points[fits.argmax()], 0], random.uniform(-np.pi, np.pi)) if fits.any() else None

@@ -17,10 +17,11 @@ from showhand.model.errors import InvalidInput
 from showhand.model.lesson import Gesture, Waypoint
 from showhand.model.plan import Motion
 from showhand.model.pose import Pose
-from showhand.model.scene import SceneObject
+from showhand.model.scene import TABLE, SceneObject, spot
 from showhand.model.skill import Grip
 from showhand.model.world import World
-from showhand.planning.anchors import bearing, equivalent_yaws
+from showhand.planning import placements
+from showhand.planning.anchors import FINGERTIP_ROOM, bearing, equivalent_yaws
 
 _TRIES = [(turn, lift) for lifts in (range(4), range(4, 8)) for turn in range(7) for lift in lifts]
 """Which of the ways to face an object is taken, and how much higher the hand travels."""
@@ -28,23 +29,30 @@ _SPEED, _TURN_SPEED = 0.35, 1.4
 _TREMOR = np.array([3e-4, 6e-4, 3e-4, 1.5e-3, 1.5e-3, 1.5e-3])
 
 
-def perform(gesture: Gesture, target: str, world: World, arm: Arm, random: np.random.Generator) -> list[Motion]:
-    """The arm's motions as a person makes a gesture at an object.
+def perform(
+    gesture: Gesture, target: str, world: World, arm: Arm, random: np.random.Generator, count: int = 1
+) -> list[Motion]:
+    """The arm's motions as a person makes a gesture at an object, the first of `count` times.
 
-    People go higher where something is in their way, and come from the side where the wrist will not bend enough.
+    People go higher where something is in their way, and come from the side where the wrist will not bend enough or
+    the fingers would touch something.
     """
     assert world.joints is not None
-    obstacles = Obstacles(arm, world.scene, 0.005, [world.held] if world.held else [])
-    obstacles.arrange(world)
-    thing, problems = world.scene[target], []
+    roomy, tight = (
+        Obstacles(arm, world.scene, margin, [world.held] if world.held else []) for margin in (0.005, 0.001)
+    )
+    roomy.arrange(world)
+    tight.arrange(world)
+    thing, problems, clumsy = _target(target, world, arm, random), [], []
     for turn, lift in _TRIES:
         facing = bearing(thing.top_in_world, arm.profile.base_in_world) + random.normal(0, 0.1 + 0.03 * lift)
         yaws = equivalent_yaws(thing, facing)
         heading = yaws[turn % len(yaws)] + random.normal(0, 0.02)
-        aims = [_aim(waypoint, thing, heading, world, random) for waypoint in gesture.waypoints]
+        shifted = _shifted_to_room(thing, gesture, heading, world, arm, count)
+        aims = [_aim(waypoint, shifted, heading, world, random) for waypoint in gesture.waypoints]
         try:
             travel = _motion(arm, world.joints, aims[:1], random, arc=random.uniform(0.01, 0.06) + 0.04 * lift)
-            if not obstacles.clear(travel.joints):
+            if not roomy.clear(travel.joints):
                 problems.append("has something in the way")
                 continue
             motions, first = [replace(travel, then=gesture.waypoints[0].then)], 1
@@ -56,8 +64,36 @@ def perform(gesture: Gesture, target: str, world: World, arm: Arm, random: np.ra
         except OutOfReach as failure:
             problems.append(f"is {failure}")
         else:
-            return motions
+            if motions[0].then is not Grip.KEEP or all(tight.clear(motion.joints) for motion in motions[1:2]):
+                return motions
+            clumsy.append(motions)
+    if clumsy:
+        return clumsy[0]
     raise InvalidInput(f"{target} {problems[0]}")
+
+
+def _target(name: str, world: World, arm: Arm, random: np.random.Generator) -> SceneObject:
+    if name != TABLE:
+        return world.scene[name]
+    if not world.held:
+        raise InvalidInput("the gripper holds nothing to put on the table")
+    if (point := next(placements.on_table(world.scene[world.held], world.scene, arm.profile, random), None)) is None:
+        raise InvalidInput("there is no free place on the table")
+    return spot("a free place", point)
+
+
+def _shifted_to_room(
+    place: SceneObject, gesture: Gesture, heading: float, world: World, arm: Arm, count: int
+) -> SceneObject:
+    """What is put down goes beside whatever stands there, and leaves room for what is to come."""
+    release = next((waypoint for waypoint in gesture.waypoints if waypoint.then is Grip.OPEN), None)
+    if not (release and world.held and placements.is_roomy(place, world.scene[world.held])):
+        return place
+    if count == 1 and not placements.neighbours(place, world):
+        return place
+    aimed = Pose.upright(Pose.upright(place.top_in_world, heading).apply(release.offset), heading)
+    free = next(placements.on_place(place, world, arm.profile, aimed, count), aimed.position)
+    return place.at(Pose.upright(free - aimed.position) @ place.pose_in_world)
 
 
 def _aim(waypoint: Waypoint, thing: SceneObject, heading: float, world: World, random: np.random.Generator) -> Pose:
@@ -66,6 +102,8 @@ def _aim(waypoint: Waypoint, thing: SceneObject, heading: float, world: World, r
     point = Pose.upright(thing.top_in_world, heading).apply(
         waypoint.offset + care * random.normal(0, [2e-3, 2e-3, 1e-3])
     )
+    if waypoint.then is Grip.CLOSE:  # nobody drives the fingertips into what a low object stands on
+        point[2] = max(point[2], thing.above_bottom(FINGERTIP_ROOM)[2])
     quat = _orientation(np.array([heading, waypoint.pitch, 0]) + care * random.normal(0, 0.015, 3))
     return Pose(point - (quaternions.rotate(quat, world.held_in_tool.position) if world.held else 0), quat)
 

@@ -70,6 +70,8 @@ def learn_operator(repeats: Sequence[Lifted], level_throughout: bool) -> tuple[O
         )
     names = {variable: parameter.name for variable, parameter in parameters.items()}
     always = set.intersection(*(repeat.facts_before() for repeat in repeats))
+    if first.episode.before.held and not first.episode.at_key.held:
+        always = _with_room(always, first)
     loaded = any(fact.predicate in ("held", "carries") for fact in always)
     operator = Operator(
         tuple(parameters.values()),
@@ -78,6 +80,15 @@ def learn_operator(repeats: Sequence[Lifted], level_throughout: bool) -> tuple[O
         (LEVEL,) if loaded and level_throughout else (),
     )
     return operator, names[first.variables[first.episode.anchor]]
+
+
+def _with_room(preconditions: set[Fact], lifted: Lifted) -> set[Fact]:
+    """A place need not be bare, as it may have been when shown: it needs room. A container must still have no lid."""
+    for place in (fact for fact in lifted.effects.adds if fact.is_place):
+        if place.arguments == (lifted.variables[lifted.episode.before.held], lifted.variables[lifted.episode.anchor]):
+            bare = {Fact("clear", place.arguments[1:])} if place.predicate == "on" else set()
+            return preconditions - bare | {Fact("room", place.arguments)}
+    return preconditions
 
 
 def name_for(effects: Effects) -> str:
