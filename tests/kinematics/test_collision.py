@@ -4,11 +4,11 @@ from functools import partial
 import numpy as np
 
 from showhand.kinematics.arm import arm_with
-from showhand.kinematics.collision import Obstacles, densely
+from showhand.kinematics.collision import ITSELF, Obstacles, densely
 from showhand.kinematics.transit import find_path
 from showhand.model import quaternions
 from showhand.model.pose import Pose
-from showhand.model.scene import Tool
+from showhand.model.scene import TABLE, Tool
 from showhand.model.world import World
 from showhand.predicates.geometry import stays_level
 from tests.factories import PANDA, block, scene
@@ -55,3 +55,16 @@ def test_a_path_round_a_tall_post_is_free_level_and_repeatable():
     fine, bare = densely(path, 0.0005), Obstacles(ARM, world.scene, 0)
     assert level(ARM.tool_in_world(fine))
     assert all(bare.clear(row[None]) for row in fine)
+
+
+def test_all_that_a_path_touches_is_named():
+    joints, rod = at(0.5, 0.3, 0.3), block("rod", 0.5, 0.3, 0.12, size=(0.02, 0.02, 0.2))
+    posts = [block(name, 0.56, y, size=(0.2, 0.01, 0.16)) for name, y in (("first", 0.1), ("second", -0.1))]
+    world = World(scene(rod, *posts, block("low", 0.56, 0)), joints, ARM.tool_in_world(joints), 0.02, held="rod")
+    obstacles, across = Obstacles(ARM, world.scene, 0.002, ["rod"]), np.array([joints, at(0.5, -0.3, 0.3)])
+    obstacles.arrange(world)
+    assert obstacles.touched(across) == {"first", "second"}
+    assert obstacles.touched(at(0.5, -0.3, 0.15)[None]) == {TABLE}
+    assert obstacles.touched(np.array([[0, -0.5, 0, -3.05, 0, 0.3, 0]])) == {ITSELF}
+    assert obstacles.touched(joints[None]) == set()
+    assert not obstacles.clear(across)

@@ -11,14 +11,14 @@ from showhand.model.compiled import compiled
 
 _TOLERANCE = 1e-7
 _LONGEST_STEP = 0.3
-_place = compiled(place)
+place_joints = compiled(place)
 
 
 @compiled
 def forward(origins: Array, joints: Array, frames: Array) -> None:
     """Fills the top three rows of `frames` (m, n + 1, 4, 4) for each row of `joints`."""
     for sample in range(len(joints)):
-        _place(origins, joints[sample], frames[sample])
+        place_joints(origins, joints[sample], frames[sample])
 
 
 @compiled
@@ -84,7 +84,7 @@ def follow(
         for k in range(n):
             angles[k] = joints[max(sample - 1, 0), k]
         for iteration in range(60):
-            _place(origins, angles, frames)
+            place_joints(origins, angles, frames)
             size = _linearize(frames, targets[sample], error, jacobian)
             if size < _TOLERANCE and iteration:
                 break

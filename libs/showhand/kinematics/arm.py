@@ -27,27 +27,34 @@ class Arm:
     def __init__(self, profile: ArmProfile, tool: Tool) -> None:
         self.profile, self.tool = profile, tool
         chain = Chain(urdf.compose(profile, tool).findall("joint"), urdf.TOOL_LINK)
-        self.joint_names, self._links, self.origins = chain.joint_names, chain.links, chain.origins
+        self.joint_names, self.links, self.origins = chain.joint_names, chain.links, chain.origins
         # The first joint's axis points up the base, or down it.
         self._turning_sense = np.sign(profile.base_in_world.matrix()[:3, 2] @ chain.origins[0, :3, 2])
 
     def tool_in_world(self, joints: Array) -> Pose:
         """For joint angles of shape (n,) or (m, n)."""
-        return Pose.from_matrix(self._frames(joints)[..., -1, :, :])
+        return Pose.from_matrix(self.tool_matrices(joints))
+
+    def tool_matrices(self, joints: Array) -> Array:
+        """The same as matrices, of which only the top three rows are filled."""
+        return self._frames(joints)[..., -1, :, :]
 
     def links_in_world(self, joints: Array) -> dict[str, Pose]:
         """Every link's pose, with the fingers shut."""
         frames = self._frames(joints)
         return {
             name: Pose.from_matrix(frames[..., joint, :, :]) @ in_joint if joint >= 0 else in_joint
-            for name, (joint, in_joint) in self._links.items()
+            for name, (joint, in_joint) in self.links.items()
         }
 
     def solve(self, tool_in_world: Pose, near: Array | None = None) -> Array:
         """Joint angles that put the tool at a pose: close to `near`, or else in the posture of home."""
         near = self._facing(tool_in_world.position[None])[0] if near is None else near
-        targets = np.tile(tool_in_world.matrix(), (_SETTLING_STEPS, 1, 1))
-        joints, errors = self._follow(targets, near, np.tile(near, (_SETTLING_STEPS, 1)), np.full(_SETTLING_STEPS, 0.3))
+        return self.solve_matrix(tool_in_world.matrix(), near)
+
+    def solve_matrix(self, tool_in_world: Array, near: Array) -> Array:
+        targets, rests = (np.repeat(each[None], _SETTLING_STEPS, axis=0) for each in (tool_in_world, near))
+        joints, errors = self._follow(targets, near, rests, np.full(_SETTLING_STEPS, 0.3))
         _require_reached(errors[-1:])
         solution: Array = joints[-1]
         return solution

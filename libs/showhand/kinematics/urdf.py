@@ -18,10 +18,10 @@ TOOL_LINK = "showhand_tool"
 FINGER_SIDES = {"showhand_left_finger": 1, "showhand_right_finger": -1}
 
 
-def compose(profile: ArmProfile, tool: Tool, fixtures: Sequence[Solid] = ()) -> Element:
+def compose(profile: ArmProfile, tool: Tool) -> Element:
     """The robot element. Its links and joints stand in order from the world to the tool, with the fingers last."""
     arm, robot = deepcopy(profile.bare_arm()), Element("robot", name=profile.name)
-    _add_part(robot, WORLD_LINK, fixtures, mass=0)
+    _add_part(robot, WORLD_LINK, [], mass=0)
     add_joint(robot, "fixed", WORLD_LINK, arm[0].attrib["name"], profile.base_in_world)
     robot.extend(arm)
     limits = zip(robot.findall("joint/limit"), profile.lower, profile.upper, profile.velocity, strict=True)
