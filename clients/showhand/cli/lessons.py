@@ -15,7 +15,7 @@ from showhand.model.teacher_style import TeacherStyle
 
 
 def demo(
-    lesson: Annotated[str, typer.Argument(help="soil, or a lesson file.")] = "soil",
+    lesson: Annotated[str, typer.Argument(help="soil, blocks, or a lesson file.")] = "soil",
     arm: Arm = None,
     urdf: Urdf = None,
     seed: Seed = 0,

@@ -24,7 +24,7 @@ from showhand.rpc.skills import SkillsClient
 from showhand.rpc.store import StoreClient
 from showhand.runtime.host import Reach
 from showhand.simulation.judge import judge
-from showhand.simulation.layouts import MOVED_AT_LEAST, rearranged, taught_scene, within_reach
+from showhand.simulation.layouts import task_scene, taught_scene, within_reach
 from showhand.simulation.showing import Demonstrator
 from showhand.simulation.styles import sittings_of
 
@@ -50,9 +50,9 @@ class Classroom:
         scene = taught_scene(lesson, random)
         stored: list[DemonstrationSummary] = []
         with self._gateway.lease(f"the lesson {lesson.name}") as lease, self._binning_if_bad(stored):
-            self._gateway.set_guiding(lease, True)
             for sitting in sittings_of(lesson, style, random):
                 self._simulated.reset(lease, scene, _draw(random), lesson.sensing)
+                self._gateway.set_guiding(lease, True)
                 hand = np.random.default_rng(_draw(random))
                 for stretch in sitting:
                     stored += self._demonstrator.show(lesson, stretch, hand, lease, progress)
@@ -76,10 +76,7 @@ class Classroom:
         self._require_simulated()
         lesson, random = within_reach(lesson, self._profile), np.random.default_rng(seed)
         scene = taught_scene(lesson, random)
-        scenes = [
-            rearranged(scene, lesson.layout, task.move, random, at_least=MOVED_AT_LEAST, additions=task.add)
-            for task in lesson.tasks
-        ]
+        scenes = [task_scene(task, scene, lesson.layout, random) for task in lesson.tasks]
         for task, staged in zip(lesson.tasks, scenes, strict=True):
             parse_goal(task.goal, staged, lab_predicates())
         skills, results = [self._store.skill(each) for each in skill_ids], []

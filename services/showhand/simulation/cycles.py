@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 
 from showhand.model.lesson import Act, Lesson, Take
-from showhand.model.scene import Shape, ToolKind
+from showhand.model.scene import TABLE, Scene, Shape, ToolKind
 from showhand.model.skill import Grip
 from showhand.model.world import World
+from showhand.planning.placements import is_roomy
 from showhand.predicates import state_of
 
 Cycle = tuple[Act, ...]
@@ -61,7 +62,7 @@ def _in_a_row(order: Sequence[tuple[Cycle, Supports]], now: Supports, lesson: Le
     row: list[Cycle] = []
     unfinished: list[Cycle] = []
     for cycle, in_its_take in order:
-        targets = {act.target for act in cycle}
+        targets = _needed_bare(cycle, lesson.scene)
         if cycle in row or any(below in targets and in_its_take.get(name) != below for name, below in now.items()):
             continue
         if len(cycles_of(Take("", cycle + cycle), lesson)) == 1:  # nothing can follow a cycle that keeps its load
@@ -70,6 +71,13 @@ def _in_a_row(order: Sequence[tuple[Cycle, Supports]], now: Supports, lesson: Le
             row.append(cycle)
             now = _after(cycle, now, lesson)
     return row + unfinished
+
+
+def _needed_bare(cycle: Cycle, scene: Scene) -> set[str]:
+    """Its targets, but for a last one that has room for several things."""
+    first, last = cycle[0].target, cycle[-1].target
+    roomy = TABLE in (first, last) or (first != last and is_roomy(scene[last], scene[first]))
+    return {act.target for act in cycle} - {last if roomy else TABLE}
 
 
 def _after(cycle: Cycle, supports: Supports, lesson: Lesson) -> Supports:

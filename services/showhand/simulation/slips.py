@@ -35,7 +35,7 @@ def acted_out(
         yield motions
     if Slip.RETRY in slips:
         yield _failed_try(gesture, target, look(), arm, random)
-    motions = perform(gesture, target, look(), arm, random)
+    motions = perform(gesture, target, look(), arm, random, showing.count)
     for slip in (Slip.LONG_PAUSE, Slip.STRAY_MARK, Slip.BREAK):
         if slip in slips:
             done, motions = _halted(motions, arm, random)

@@ -1,8 +1,9 @@
 """What a teacher of each style does with a lesson's takes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from itertools import islice
 
 import numpy as np
 
@@ -26,6 +27,8 @@ class Showing:
     """An act, as it is shown."""
 
     act: Act
+    count: int
+    """How often it is still to be made before the next reset, this time included."""
     slips: frozenset[Slip] = frozenset()
 
 
@@ -44,22 +47,24 @@ Sitting = tuple[Stretch, ...]
 def sittings_of(lesson: Lesson, style: TeacherStyle, random: np.random.Generator) -> list[Sitting]:
     match style:
         case TeacherStyle.WHOLE:
-            return [(_stretch(take.name, take.acts),) for take in lesson.takes]
+            return [(Stretch(take.name, _showings(take.acts)),) for take in lesson.takes]
         case TeacherStyle.PICK_AND_POUR:
             return list(_by_cycle(lesson))
         case TeacherStyle.FINE:
-            return [tuple(_stretch(_name((act,)), (act,)) for act in take.acts) for take in lesson.takes]
+            return [
+                tuple(Stretch(_name([each.act]), (each,)) for each in _showings(take.acts)) for take in lesson.takes
+            ]
         case TeacherStyle.SLOPPY:
             return [(_with_slips(take, lesson, random),) for take in lesson.takes]
         case TeacherStyle.ONCE:
-            return [(_stretch("everything once", sum(each_once(lesson), ())),)]
+            return [(Stretch("everything once", _showings(sum(each_once(lesson), ()))),)]
 
 
-def _stretch(name: str, acts: Cycle) -> Stretch:
-    return Stretch(name, tuple(map(Showing, acts)))
+def _showings(acts: Sequence[Act]) -> tuple[Showing, ...]:
+    return tuple(Showing(act, acts[k:].count(act)) for k, act in enumerate(acts))
 
 
-def _name(acts: Cycle) -> str:
+def _name(acts: Sequence[Act]) -> str:
     return ", ".join(f"{act.gesture} {act.target}" for act in acts)[:MAX_CHARACTERS]
 
 
@@ -67,9 +72,9 @@ def _by_cycle(lesson: Lesson) -> Iterator[Sitting]:
     """A cycle that was shown before is done off the record, since a later one may build on it."""
     shown: set[Cycle] = set()
     for take in lesson.takes:
-        sitting = []
+        sitting, showings = [], iter(_showings(take.acts))
         for cycle in cycles_of(take, lesson):
-            sitting.append(replace(_stretch(_name(cycle), cycle), recorded=cycle not in shown))
+            sitting.append(Stretch(_name(cycle), tuple(islice(showings, len(cycle))), recorded=cycle not in shown))
             shown.add(cycle)
         while sitting and not sitting[-1].recorded:
             sitting.pop()
@@ -83,5 +88,5 @@ def _with_slips(take: Take, lesson: Lesson, random: np.random.Generator) -> Stre
     taking = [k for k in firsts if leaves_loaded(take.acts[k], False, lesson)]
     at = {slip: int(random.integers(len(take.acts))) for slip in Slip}
     at[Slip.RETRY] = int(random.choice(taking or [-1]))
-    showings = (Showing(act, frozenset(slip for slip in Slip if at[slip] == k)) for k, act in enumerate(take.acts))
-    return Stretch(take.name, tuple(showings))
+    showings = enumerate(_showings(take.acts))
+    return Stretch(take.name, tuple(replace(s, slips=frozenset(x for x in Slip if at[x] == k)) for k, s in showings))

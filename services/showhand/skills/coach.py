@@ -7,6 +7,7 @@ from showhand.kinematics.profiles import ArmProfile
 from showhand.model.coaching import Coaching
 from showhand.model.demonstration import Demonstration
 from showhand.model.errors import InvalidInput
+from showhand.rpc.remote import STILL_WORKING
 from showhand.skills.failures import find_failure
 from showhand.skills.learner import skills_as_taught, skills_of
 from showhand.skills.motions import Fit
@@ -30,7 +31,7 @@ def coach(
     """A scene in which the teaching fails is sought only with a `profile`, the arm to plan for."""
     if not demonstrations:
         raise InvalidInput("there is nothing to coach yet; record or import a demonstration")
-    teaching = teaching_in(demonstrations, segment, progress)
+    teaching = teaching_in(demonstrations, segment, lambda _: progress(STILL_WORKING))
     given, repaired = teaching.sub_tasks, skills_of(teaching.episodes, fit)
     request = next_request(teaching, repaired, goals)
     failure = find_failure(given, skills_as_taught(given, fit), repaired, profile, seed, progress) if profile else None

@@ -1,7 +1,7 @@
 """One-clause goals of a scene, with the kinds of change that each calls for. Reach and collisions are left out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from showhand.model.facts import Amount, Effects, Fact
 from showhand.model.scene import GRIPPER_OPENING, TABLE, Scene, SceneObject, Shape, ToolKind
@@ -36,6 +36,10 @@ class Need:
             for relation, *names in _moves(effects, self.takes_up)
         )
 
+    def includes(self, other: "Need") -> bool:
+        """Whether a skill for this one serves the other too."""
+        return all(wanted in (None, mine) for mine, wanted in zip(astuple(self), astuple(other), strict=True))
+
     @property
     def _kinds(self) -> tuple[str | None, str | None]:
         return self.thing_kind, self.place_kind
@@ -52,8 +56,7 @@ class Errand:
 class Errands:
     def __init__(self, world: World, skills: Sequence[Skill]) -> None:
         self._scene, self._state, self._skills = world.scene, state_of(world), skills
-        places = sorted((fact for fact in self._state.facts if fact.is_place), key=lambda fact: fact.predicate == "in")
-        self._places = {fact.arguments[0]: fact for fact in places}
+        self._places = {name: min(facts) for name, facts in self._state.places.items()}
 
     def of_the_scene(self) -> Iterator[Errand]:
         """Each that takes one cycle: a clear object to a clear place, or a scoopful to where it spoils no stock."""
@@ -66,8 +69,7 @@ class Errands:
                 if thing.shape is Shape.CONTAINER and self._scoopable(thing) in ("", material)
             ]
         else:
-            taken = {fact.arguments[1] for fact in state.facts if fact.is_place}
-            free = [thing for thing in scene.objects if thing.name not in taken]
+            free = [thing for thing in scene.objects if thing.name not in state.loads]
             places = [("on", TABLE), *(("in" if t.shape is Shape.CONTAINER else "on", t.name) for t in free)]
             facts = (Fact(how, (t.name, place)) for t in free for how, place in places if place != t.name)
             clauses = [fact for fact in facts if not state.holds(fact)]
@@ -100,16 +102,20 @@ class Errands:
         if not _graspable(thing, scene):
             return None
         needs, words = {self._taking(thing)}, f"pick up {thing.name}"
-        if thing.name in self._places and self._places[thing.name].predicate == "in":
-            words = f"take {thing.name} out of {self._places[thing.name].arguments[1]}"
+        if inside := next((f.arguments[1] for f in self._state.places.get(thing.name, ()) if f.predicate == "in"), ""):
+            words = f"take {thing.name} out of {inside}"
         if clause.is_place:
             place = None if clause.arguments[1] == TABLE else scene[clause.arguments[1]]
             if place and clause.predicate == "in" and thing.radius >= place.radius:
                 return None
-            needs.add(Need(ToolKind.GRIPPER, False, clause.predicate, thing.kind, place.kind if place else TABLE))
+            if place and place.shape is not Shape.SPOT:
+                needs.add(Need(ToolKind.GRIPPER, False, clause.predicate, thing.kind, place.kind))
+            else:
+                needs.add(_setting_aside(thing))
             words += f" and put it {clause.predicate} {place.name if place else 'the table'}"
-        for cover in self._piled_on(thing.name):
-            needs |= {self._taking(cover), Need(ToolKind.GRIPPER, False, None, cover.kind, None)}
+        lids = [cover for cover in self._piled_on(inside) if self._places[cover.name].predicate == "on"]
+        for cover in (*self._piled_on(thing.name), *lids):
+            needs |= {self._taking(cover), _setting_aside(cover)}
             words = f"set {cover.name} aside, then {words}"
         return Errand(clause, frozenset(needs), words)
 
@@ -119,14 +125,18 @@ class Errands:
 
     def _piled_on(self, name: str) -> Iterator[SceneObject]:
         """From the bottom up."""
-        for above, place in self._places.items():
-            if place == Fact("on", (above, name)):
-                yield self._scene[above]
-                yield from self._piled_on(above)
+        for above, _ in sorted(fact.arguments for fact in self._state.loads.get(name, ())):
+            yield self._scene[above]
+            yield from self._piled_on(above)
 
     def _scoopable(self, container: SceneObject) -> str:
         depth = geometry.surface_height(container, self._scene.tool) - container.pose_in_world.position[2]
         return geometry.scooped_from(container.contents) if container.contents and depth >= _SHALLOWEST else ""
+
+
+def _setting_aside(thing: SceneObject) -> Need:
+    """The planner lends any way of putting a thing down to the table, and to a spot."""
+    return Need(ToolKind.GRIPPER, False, None, thing.kind, None)
 
 
 def _graspable(thing: SceneObject, scene: Scene) -> bool:

@@ -18,6 +18,7 @@ from showhand.model.skill import Skill
 from showhand.model.world import World
 from showhand.planning.planner import make_plan
 from showhand.predicates import geometry, state_of
+from showhand.rpc.remote import STILL_WORKING
 from showhand.skills.composites import touched
 from showhand.skills.setting import is_imagined
 from showhand.skills.subtasks import SubTask
@@ -41,7 +42,7 @@ def find_failure(
 
     def plan(goal: str, world: World, skills: Sequence[Skill]) -> Plan:
         progress(f"planning {goal}")
-        return make_plan(goal, world, skills, profile, seed)
+        return make_plan(goal, world, skills, profile, seed, lambda _: progress(STILL_WORKING))
 
     several = [each for each in sub_tasks if each.is_valid and len(each.episodes) > 1]
     random = np.random.default_rng(seed)

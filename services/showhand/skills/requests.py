@@ -66,14 +66,19 @@ def _best_cycle(world: World, skills: Sequence[Skill], wanted: Sequence[Goal] | 
     if not (beyond := [errand for errand in every if lacking(errand.needs)]):
         return None
     alike = Counter(lacking(errand.needs) for errand in beyond)
-    taught = max(alike, key=lambda shown: sum(count for needs, count in alike.items() if needs <= shown))
+    served = {shown: {needs for needs in alike if _serve(shown, needs)} for shown in alike}
+    taught = max(alike, key=lambda shown: sum(alike[needs] for needs in served[shown]))
     best = next(errand for errand in beyond if lacking(errand.needs) == taught)
-    gained = tuple(str(errand.clause) for errand in beyond if lacking(errand.needs) <= taught)
+    gained = tuple(str(errand.clause) for errand in beyond if lacking(errand.needs) in served[taught])
     what = counted(len(gained), "more simple goal") + " in this scene"
     if wanted is not None:
         what = counted(len(gained), "more clause") + " of what you asked for"
     why = f"That gives the skills for {what}, such as {gained[-1]}. No other single move adds more."
     return Request(f"Show the robot how to {best.words}.", why, gained, world.scene, str(best.clause))
+
+
+def _serve(shown: frozenset[Need], wanted: frozenset[Need]) -> bool:
+    return all(any(each.includes(need) for each in shown) for need in wanted)
 
 
 def _missing_half(teaching: Teaching) -> Request | None:
