@@ -1,10 +1,12 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from showhand.client import connect
 from tests.commands import Commands
-from tests.factories import EXAMPLES
+from tests.factories import EXAMPLES, carrying
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 
@@ -56,3 +58,26 @@ def test_a_failed_task_exits_1_and_names_stay_text_in_the_report(showhand, page)
     page.goto((showhand.folder / "showhand-report.html").as_uri())
     assert page.locator("img").count() == 0
     assert MARKUP in page.inner_text("table") and "no plan" in page.inner_text("table")
+
+
+def test_the_demo_gives_the_coachs_scores_and_advice(soil, page):
+    assert soil["coach"]["scores"] == {"abstraction": 1, "binary": 0, "perfect": 0}
+    assert soil["coach"]["repaired_scores"] == {"abstraction": 10, "binary": 1, "perfect": 1}
+    page.goto(f"file://{soil['report']}")
+    assert "It touches three objects, so it fails if sand_pot, bowl or lime_pot moves." in page.inner_text("#coach")
+
+
+def test_the_coach_reviews_what_people_stored_and_replays_its_failure(showhand, page):
+    assert "nothing to coach" in showhand.error("coach")
+    with connect("", home=showhand.home, port=0) as lab:
+        shown, _ = lab.add(replace(carrying(), name=MARKUP), replace(carrying(), by_robot=True))
+    learned = showhand.json("learn", shown.id)
+    assert learned["notes"][0].startswith("cut 1 of 1 sub-task again")
+    coaching = showhand.json("coach", "--replay", "failure.html")
+    assert coaching["skills"] == [{"id": skill["id"], "name": skill["name"]} for skill in learned["skills"]]
+    assert [review["name"] for review in coaching["sub_tasks"]] == [MARKUP]
+    page.goto((showhand.folder / "failure.html").as_uri())
+    assert page.locator("img").count() == 0 and MARKUP in page.inner_text("body")
+    assert page.locator(".rehearsal h3 span").all_inner_texts() == ["failed", "solved"]
+    page.get_by_role("button", name="Watch").last.click()
+    assert page.input_value("#which") == "Repaired"

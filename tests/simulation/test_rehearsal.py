@@ -52,3 +52,12 @@ def test_a_rehearsal_can_be_cancelled_within_a_long_motion(plan):
     standing = Motion(np.array([0, 500]), np.array([PANDA.home] * 2))
     with pytest.raises(Interrupted, match="at ''"):
         rehearse(replace(plan, steps=(replace(plan.steps[0], motions=(standing,)),)), PANDA, progress=cancel)
+
+
+def test_a_preview_is_one_page_with_the_steps_and_the_verdict(lab, plan, tmp_path):
+    odd = replace(plan, steps=(replace(plan.steps[0], skill_name="<b>pick"),))
+    lab.write_preview(odd, tmp_path / "plan.html")
+    page = (tmp_path / "plan.html").read_text()
+    assert "1. &lt;b&gt;pick(a, table)" in page and "a is still in the gripper" in page and "startReplay([{" in page
+    with pytest.raises(InvalidInput, match="cannot write"):
+        lab.write_preview(odd, tmp_path / "missing" / "plan.html")

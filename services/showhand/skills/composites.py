@@ -36,10 +36,8 @@ def composite(sub_task: SubTask, fit: Fit) -> Skill:
     operator, names = _operator(sub_task)
     standing = touched(episodes) or [episodes[0].before.held]
     key_in_world = Pose.upright(scene[standing[0]].pose_in_world.position)
-    verbs = Counter(name_for(own_effects(episode)) for episode in episodes)
-    rounds = max(verbs.values())
     return Skill(
-        name="-and-".join(verbs) + f"-{rounds}-times" * (rounds > 1),
+        name=_name([name_for(own_effects(episode)) for episode in episodes]),
         tool=scene.tool.kind,
         operator=operator,
         anchor=names[standing[0]],
@@ -68,6 +66,14 @@ def merged(earlier: Skill, later: Skill) -> Skill | None:
         return None
     operator = replace(a, preconditions=tuple(fact for fact in a.preconditions if fact in b.preconditions))
     return replace(earlier, operator=operator, sources=earlier.sources + later.sources)
+
+
+def _name(verbs: list[str]) -> str:
+    once = list(dict.fromkeys(verbs))
+    rounds = len(verbs) // len(once)
+    return "-and-".join(once) + (
+        f"-{rounds}-times" * (rounds > 1) if verbs == once * rounds else f"-in-{len(verbs)}-steps"
+    )
 
 
 def _operator(sub_task: SubTask) -> tuple[Operator, dict[str, str]]:

@@ -49,14 +49,16 @@ def find_failure(
     for sub_task in islice((each for each in several if not each.episodes[0].before.held), _SUB_TASKS):
         before = sub_task.episodes[0].before
         taught = World(_staged(before.scene, profile), load=before.load)
+        # The planner gives its reason for the first skill that would do, so that must be this sub-task's.
+        own_first = sorted(as_taught, key=lambda skill: sub_task.source not in skill.sources)
         try:
-            as_shown = plan(goal := _goal(sub_task.effects, taught), taught, as_taught)
+            as_shown = plan(goal := _goal(sub_task.effects, taught), taught, own_first)
         except (NoPlan, InvalidInput):
             continue
         for name in touched(sub_task.episodes)[::-1]:
             for scene in islice(_with_moved(taught.scene, name, profile, random), _MOVES):
                 try:
-                    plan(goal, world := replace(taught, scene=scene), as_taught)
+                    plan(goal, world := replace(taught, scene=scene), own_first)
                 except NoPlan as reason:
                     with suppress(NoPlan):
                         shift = np.linalg.norm(scene[name].top_in_world - taught.scene[name].top_in_world)
