@@ -75,7 +75,10 @@ def _moment(time: float, world: World, start: Scene) -> dict[str, Any]:
         "time": time,
         "load": colors.get(world.load),
         "fills": [_fill(thing, world, colors) for thing in containers if any(thing.contents.values())],
-        "labels": [{"at": thing.top_in_world.tolist(), "text": _label(thing)} for thing in containers],
+        "labels": [
+            {"at": thing.top_in_world.tolist(), "text": _label(thing) if start.materials else thing.name}
+            for thing in containers
+        ],
     }
 
 

@@ -1,7 +1,7 @@
 """Splits a performance into episodes: runs of segments that together change the world once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -58,9 +58,11 @@ def episodes_of(performance: Performance) -> list[Episode]:
         before = worlds[first]
         effects = state_of(before).changes_to(state_of(worlds[final]))
         deliberate = effects.gains or not all(fact.is_place for fact in effects.adds + effects.deletes)
-        if deliberate and (anchor := _anchor(effects, before, worlds[key])):
+        # This replay averages the sightings in other blocks than the first did, so it may see a dip a sample later.
+        at_key = replace(worlds[key], load=worlds[final].load)
+        if deliberate and (anchor := _anchor(effects, before, at_key)):
             source, shown = performance.source(first, final, key), trajectory[first : final + 1]
-            episodes.append(Episode(source, shown, key - first, before, worlds[key], effects, anchor, first))
+            episodes.append(Episode(source, shown, key - first, before, at_key, effects, anchor, first))
             if len(episodes) > 1 and _is_put_back(episodes[-2], path[: key + 1], worlds[final]):
                 del episodes[-2:]
     return episodes
