@@ -15,6 +15,8 @@ from showhand.predicates.geometry import beyond_outline, gap_to, stays_level
 LabPredicate = Callable[[World], Iterable[tuple[str, ...]]]
 """Gives the arguments for which it holds."""
 _RESTING_WITHIN = 0.012
+_RIM_FIRST = 0.006
+"""A lid is on its container, though what stands inside may reach about as high."""
 _TOUCHING_WITHIN = 0.005
 
 
@@ -74,7 +76,8 @@ def places_under(thing: SceneObject, bottom: Array, others: Iterable[SceneObject
             if WALL - _RESTING_WITHIN < offset[2] < other.height:
                 surfaces.append((abs(offset[2] - WALL), "in", other.name, other.height))
         elif abs(offset[2] - other.height) < _RESTING_WITHIN and offset[2] > (other.height - thing.height) / 2:
-            surfaces.append((abs(offset[2] - other.height), "on", other.name, other.height))
+            rim = _RIM_FIRST * (other.shape is Shape.CONTAINER)
+            surfaces.append((abs(offset[2] - other.height) - rim, "on", other.name, other.height))
     if not surfaces and abs(bottom[2]) < _RESTING_WITHIN:
         surfaces.append((0.0, "on", TABLE, np.inf))
     places, thickness = [], np.inf

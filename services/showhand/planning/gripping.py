@@ -41,7 +41,7 @@ def ways(action: Action, world: World, arm: Arm, random: np.random.Generator, co
         keys = ((yaw, Pose.upright(point, yaw) @ skill.key_in_anchor) for yaw in yaws)
     for choice, key in keys:
         for variant in _variants(skill):
-            yield Way(_laid_out(skill, variant, key, world), WORKING_MARGIN, choice)
+            yield Way(_laid_out(skill, variant, key, world), WORKING_MARGIN, choice, key)
 
 
 def rehearse(action: Action, work: Sequence[Motion], before: World, arm: Arm) -> list[World]:

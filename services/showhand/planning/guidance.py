@@ -44,6 +44,11 @@ class Guide:
                 left += 1 if all(self._ready(place, state) for place in self._places.get(name, ())) else 3
         return left + bool(left and state.held and state.held not in astray)
 
+    def piled(self, state: State) -> int:
+        """Breaks ties: how many of the objects that must move still lie on another such."""
+        astray = self.astray(state)
+        return sum(place.arguments[1] in astray for name in astray for place in state.places.get(name, ()))
+
     def of_use(self, action: Action, state: State) -> bool:
         """Only what must move is lifted. It goes where it belongs, or else on the table if that has room."""
         if self._opaque or action.skill.beside:

@@ -24,7 +24,7 @@ from showhand.planning import as_taught, gripping, scooping
 from showhand.planning.actions import Action
 from showhand.planning.misfit import Misfit, Stage
 from showhand.planning.tool_paths import WORKING_MARGIN, Stroke, Way
-from showhand.predicates import geometry
+from showhand.predicates import geometry, state_of
 
 _TRAVEL_MARGIN = 0.015
 _INSIDE_WORKSPACE = 0.004
@@ -54,6 +54,8 @@ class Refiner:
         self._arm, self._scene, self._seed, self._workspace = arm, start.scene, seed, workspace
         self._moving, self._scooping = {start.held} - {""}, arm.tool.kind is ToolKind.SCOOP
         self._obstacles: dict[float, Obstacles] = {}
+        self._barred: set[Pose | None] = set()
+        """Keys at which the fingers have no room, however they get there."""
         # A scoop moves no object, so what was found for it once stays free.
         self._works: dict[Action, list[Motion]] = {}
         self._routes: dict[tuple[bytes, bytes, bool], Motion] = {}
@@ -75,7 +77,7 @@ class Refiner:
             before = replace(before, gripper=GRIPPER_OPENING)
         try:
             for way in self._ways(action, before, count):
-                if way is not None and way.choice in given:
+                if way is not None and (way.choice in given or way.key in self._barred):
                     continue
                 try:
                     work, after = self._work(action, way, before)
@@ -124,6 +126,9 @@ class Refiner:
         for joints, world in _sweeps(work, worlds):
             if not (obstacles := self._arranged(world, way.margin)).clear(joints):
                 touched |= obstacles.touched(joints) or {ITSELF}
+                if way.key and (at_key := obstacles.touched(work[0].joints[-1:])):
+                    self._barred.add(way.key)
+                    raise _crowded(action, at_key, before)
         if touched:
             raise _crowded(action, touched, before)
         return work, worlds[-1]
@@ -188,12 +193,17 @@ def _crowded(action: Action, touched: set[str], world: World) -> Misfit:
     own = {*action.arguments, TABLE, ITSELF}
     movable = not touched & own and all(world.scene[name].movable for name in touched)
     reason = f"there is no room to work at {action.anchor} without touching {_listed(touched)}"
+    if (
+        action.sets_down
+        and movable
+        and touched <= {f.arguments[0] for f in state_of(world).loads.get(action.anchor, ())}
+    ):
+        reason = f"there is no room left at {action.anchor} for {action.sets_down}"
     return Misfit(Stage.ROOM, reason, touched if movable else ())
 
 
 def _listed(names: Collection[str]) -> str:
-    words = {ITSELF: "the arm itself", TABLE: "the table"}
-    return " and ".join(words.get(name, name) for name in sorted(names)[:4])
+    return " and ".join("the table" if name == TABLE else name for name in sorted(names)[:4])
 
 
 def _smoothed(joints: Array) -> Array:

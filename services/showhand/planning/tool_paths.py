@@ -35,6 +35,8 @@ class Way:
     """Metres that it must keep from everything."""
     choice: object = None
     """Equal for ways that leave the world alike: with the same grasp, or with the object at the same place."""
+    key: Pose | None = None
+    """The same object for ways whose fingers act at one pose."""
 
 
 def distance_from(key: Pose, poses: Pose) -> Array:
