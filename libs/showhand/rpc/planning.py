@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import grpc
 
+from showhand.model.pddl import Pddl
 from showhand.model.plan import Plan, Run
 from showhand.model.scene import Scene
 from showhand.rpc.convert import unpack
@@ -26,6 +27,9 @@ class PlanningClient:
     ) -> Plan:
         fields = {"goal": goal, "scene": scene, "skill_ids": skill_ids, "seed": seed}
         return unpack(Plan, self._remote.job("MakePlan", progress, request_id=new_request_id(), **fields).plan)
+
+    def pddl(self, goal: str, *, scene: Scene | None = None, skill_ids: Sequence[str] = ()) -> Pddl:
+        return unpack(Pddl, self._remote.call("WritePddl", goal=goal, scene=scene, skill_ids=skill_ids))
 
     def run(self, lease_id: str, plan_id: str, *, confirmed: bool = False, progress: Progress = quiet) -> Run:
         fields = {"lease_id": lease_id, "plan_id": plan_id, "confirmed": confirmed}

@@ -9,11 +9,13 @@ from showhand.kinematics.profiles import ArmProfile
 from showhand.model.arrays import Array
 from showhand.model.errors import NoPlan
 from showhand.model.goal import Goal, parse_goal
+from showhand.model.pddl import Pddl
 from showhand.model.plan import Plan
 from showhand.model.skill import Skill
 from showhand.model.world import World
 from showhand.planning.as_taught import misplaced
 from showhand.planning.draft import Draft
+from showhand.planning.pddl import as_pddl
 from showhand.planning.problem import Problem
 from showhand.planning.reasons import require_achievable, why_no_plan
 from showhand.planning.refine import Refiner
@@ -31,6 +33,11 @@ def goal_in(text: str, world: World) -> tuple[Goal, World]:
     """The goal, and the world with a spot at each place that it gives by coordinates."""
     goal = parse_goal(text, world.scene, lab_predicates())
     return goal, replace(world, scene=world.scene.updated(*goal.places))
+
+
+def pddl_for(goal_text: str, world: World, skills: Sequence[Skill]) -> Pddl:
+    goal, marked = goal_in(goal_text, world)
+    return as_pddl(Problem(skills, marked.scene, state_of(marked), goal))
 
 
 def make_plan(

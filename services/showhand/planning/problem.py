@@ -17,6 +17,11 @@ _BYSTANDERS = 12
 """How many objects that have nothing to do with the goal are considered as places to put things."""
 
 
+def on_open_ground(effects: Effects) -> Effects:
+    """What a skill that puts things in containers does on the table, or at a spot."""
+    return replace(effects, adds=tuple(replace(f, predicate="on") if f.is_place else f for f in effects.adds))
+
+
 class Problem:
     def __init__(
         self, skills: Sequence[Skill], scene: Scene, start: State, goal: Goal, setbacks: Sequence[Setback] = ()
@@ -58,8 +63,7 @@ class Problem:
     def action(self, skill: Skill, binding: dict[str, str]) -> Action:
         effects = skill.operator.effects.renamed(binding)
         if skill.sets_down and self.is_open_ground(binding[skill.anchor]):
-            adds = tuple(replace(fact, predicate="on") if fact.is_place else fact for fact in effects.adds)
-            effects = replace(effects, adds=adds)
+            effects = on_open_ground(effects)
         return Action(skill, tuple(binding[parameter.name] for parameter in skill.operator.parameters), effects)
 
     def set_back(self, action: Action, state: State) -> bool:

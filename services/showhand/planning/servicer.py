@@ -15,9 +15,9 @@ from showhand.model.scene import Scene, Tool
 from showhand.model.skill import Skill
 from showhand.model.world import World
 from showhand.planning.imitation import goal_shown
-from showhand.planning.planner import make_plan
+from showhand.planning.planner import make_plan, pddl_for
 from showhand.planning.running import Runner
-from showhand.rpc.convert import unpack
+from showhand.rpc.convert import pack, unpack
 from showhand.rpc.gateway import GatewayClient
 from showhand.rpc.remote import Progress
 from showhand.rpc.store import StoreClient
@@ -45,15 +45,19 @@ class PlanningServicer:
     def RunPlan(self, request: pb.RunPlanRequest, call: grpc.ServicerContext) -> Iterator[pb.RunPlanResponse]:
         return stream_job(pb.RunPlanResponse, lambda progress: {"run": self._runner.run(request, call, progress)})
 
+    def WritePddl(self, request: pb.WritePddlRequest, _: object) -> pb.WritePddlResponse:
+        return pack(pb.WritePddlResponse, **vars(pddl_for(*self._task(request))))
+
     def _plan(self, request: pb.MakePlanRequest, progress: Progress) -> Plan:
+        return self._store.save_plan(request.request_id, self._planned(*self._task(request), request.seed, progress))
+
+    def _task(self, request: pb.MakePlanRequest | pb.WritePddlRequest) -> tuple[str, World, list[Skill]]:
         world = World(unpack(Scene, request.scene)) if request.HasField("scene") else self._gateway.observe()
         if not world.scene.objects:
             raise InvalidInput("there are no objects to plan with; give a scene")
         skills = [self._store.skill(skill_id) for skill_id in request.skill_ids] or list(self._store.skills())
         shown = demonstration_in(request.goal)
-        goal = goal_shown(self._store.demonstration(shown)) if shown else request.goal
-        plan = self._planned(goal, world, skills, request.seed, progress)
-        return self._store.save_plan(request.request_id, plan)
+        return goal_shown(self._store.demonstration(shown)) if shown else request.goal, world, skills
 
     def _planned(self, goal: str, world: World, skills: Sequence[Skill], seed: int, progress: Progress) -> Plan:
         """A world with no arm in it is only described, and needs no gateway."""

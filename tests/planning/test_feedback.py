@@ -1,0 +1,80 @@
+"""Plans whose first idea does not fit, each run and judged in simulation."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from showhand.model.errors import NoPlan
+from showhand.model.plan import RunStatus
+from showhand.model.pose import Pose
+from showhand.model.scene import SceneObject, Shape
+from tests.factories import block, carrying, mark, scene
+
+A, X = block("a", 0.45, -0.25), mark("x", 0.45, 0.25)
+POST = block("post", 0.495, -0.25, size=(0.02, 0.02, 0.05), fixed=True)
+"""It keeps the fingers from taking `a` along x."""
+PLATE = SceneObject("plate", "plate", Shape.CYLINDER, np.array([0.2, 0.2, 0.01]), Pose.upright([0.5, 0.2, 0]), True)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def skills(lab):
+    return lab.learn(lab.add(carrying())[0].id)
+
+
+def done(lab, goal, *things):
+    """The steps that reach the goal, by the judge and without a second plan."""
+    lab.set_scene(scene(*things))
+    run = lab.run(plan := lab.plan(goal))
+    assert (run.status, run.steps_done, lab.judge(goal).faults) == (RunStatus.SUCCEEDED, len(plan.steps), ())
+    return [str(step) for step in plan.steps]
+
+
+def test_a_neighbour_is_left_alone_if_another_grasp_fits(lab):
+    assert done(lab, "on(a, x)", A, X, block("b", 0.45, -0.2)) == ["pick(a, table)", "place(a, x)"]
+
+
+def test_a_blocker_is_moved_and_first_what_stands_on_it(lab):
+    steps = done(lab, "on(a, x)", A, X, POST, block("b", 0.45, -0.2), block("c", 0.45, -0.2, 0.04))
+    assert steps[::2] == ["pick(c, b)", "pick(b, table)", "pick(a, table)"]
+
+
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_a_short_thing_goes_in_before_a_tall_one_that_would_bar_the_hand(lab, names):
+    short, tall = block(names[0], 0.45, -0.25), block(names[1], 0.45, -0.05, size=(0.04, 0.04, 0.12))
+    fence = [block(f"post{k}", x, 0.25, size=(0.02, 0.02, 0.03), fixed=True) for k, x in enumerate((0.403, 0.497))]
+    goal = f"on({tall.name}, 0.45, 0.335) and on({short.name}, x)"
+    steps = done(lab, goal, *sorted([short, tall], key=lambda thing: thing.name), X, *fence)
+    assert steps[::2] == [f"pick({short.name}, table)", f"pick({tall.name}, table)"]
+
+
+def test_a_grasp_is_chosen_for_the_place_that_follows(lab):
+    """Taken by its long sides, the bar would go into the slot with the fingers against the rails."""
+    rails = [block(f"rail{k}", x, 0.25, size=(0.02, 0.2, 0.035), fixed=True) for k, x in enumerate((0.42, 0.48))]
+    for yaw in (0, np.pi / 2):
+        assert len(done(lab, "on(a, x)", block("a", 0.45, -0.25, size=(0.03, 0.06, 0.04), yaw=yaw), X, *rails)) == 2
+
+
+def test_several_things_share_a_plate_with_one_that_is_there(lab):
+    blocks = [block(f"b{k}", 0.45, -0.1 - 0.1 * k, yaw=k) for k in range(3)]
+    goal = " and ".join(f"on({thing.name}, plate)" for thing in blocks)
+    assert len(done(lab, goal, PLATE, block("there", 0.5, 0.14, 0.01), *blocks)) == 6
+
+
+@pytest.mark.parametrize(
+    ("blocker", "reason"),
+    [
+        (block("b", 0.45, -0.2, fixed=True), r"no room to work at a without touching \w+$"),
+        (block("b", 0.45, -0.177, size=(0.09, 0.09, 0.04)), r"touching b; and cannot pick\(b, table\): b is 9.0 cm wide"),
+    ],
+)
+def test_a_blocker_that_cannot_be_moved_is_named(lab, blocker, reason):
+    with pytest.raises(NoPlan, match=reason):
+        lab.plan("on(a, x)", scene=scene(A, X, POST, blocker))
+
+
+def test_a_full_plate_is_said_to_be_full(lab):
+    small = replace(PLATE, size=np.array([0.11, 0.11, 0.01]))
+    blocks = [block(f"b{k}", 0.45, -0.1 * k) for k in range(3)]
+    with pytest.raises(NoPlan, match="there is no room left at plate"):
+        lab.plan(" and ".join(f"on({thing.name}, plate)" for thing in blocks), scene=scene(small, *blocks))
