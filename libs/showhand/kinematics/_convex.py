@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from showhand.kinematics._lean import inner
 from showhand.kinematics.shapes import BOX, COMPASS_SIDE, CYLINDER, Records
 from showhand.model.arrays import Array, Indices
-from showhand.model.compiled import compiled_unchecked
 
 Vector = tuple[float, float, float]
 Frame = tuple[Vector, Vector, Vector, Vector]
@@ -18,22 +18,22 @@ Frame = tuple[Vector, Vector, Vector, Vector]
 _MOST_STEPS = 40
 
 
-@compiled_unchecked
+@inner
 def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@compiled_unchecked
+@inner
 def _plus(a: Vector, scale: float, b: Vector) -> Vector:
     return a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]
 
 
-@compiled_unchecked
+@inner
 def _volume(a: Vector, b: Vector, c: Vector) -> float:
     return dot(a, (b[1] * c[2] - b[2] * c[1], b[2] * c[0] - b[0] * c[2], b[0] * c[1] - b[1] * c[0]))
 
 
-@compiled_unchecked
+@inner
 def frame_at(matrices: Array, k: int) -> Frame:
     return (
         (matrices[k, 0, 0], matrices[k, 1, 0], matrices[k, 2, 0]),
@@ -43,22 +43,22 @@ def frame_at(matrices: Array, k: int) -> Frame:
     )
 
 
-@compiled_unchecked
+@inner
 def _along(frame: Frame, vector: Vector) -> Vector:
     return dot(frame[0], vector), dot(frame[1], vector), dot(frame[2], vector)
 
 
-@compiled_unchecked
+@inner
 def centre_in(frame: Frame, other: Frame) -> Vector:
     return _along(frame, _plus(other[3], -1.0, frame[3]))
 
 
-@compiled_unchecked
+@inner
 def seen_from(frame: Frame, other: Frame) -> Frame:
     return _along(frame, other[0]), _along(frame, other[1]), _along(frame, other[2]), centre_in(frame, other)
 
 
-@compiled_unchecked
+@inner
 def box_gap(shape: Any, first: Vector, last: Vector) -> tuple[float, Vector]:
     """At most the distance from the box around a shape to a segment, and the direction in which it was measured."""
     x, y, z = (first[0] + last[0]) / 2, (first[1] + last[1]) / 2, (first[2] + last[2]) / 2
@@ -74,7 +74,7 @@ def box_gap(shape: Any, first: Vector, last: Vector) -> tuple[float, Vector]:
     return (min(dot(out, first), dot(out, last)) - box) / np.sqrt(square), out
 
 
-@compiled_unchecked
+@inner
 def _farthest(shape: Any, corners: Records, links: Indices, toward: Vector) -> Vector:
     """The point of a shape that lies farthest in a direction, both in its own frame."""
     x, y, z = toward
@@ -99,7 +99,7 @@ def _farthest(shape: Any, corners: Records, links: Indices, toward: Vector) -> V
     return corners[at].x, corners[at].y, corners[at].z
 
 
-@compiled_unchecked
+@inner
 def _nearest(new: Vector, a: Vector, b: Vector, c: Vector, count: int) -> tuple[Vector, Vector, Vector, int]:
     """The point nearest the origin on a simplex of `new` and the first `count` of a, b and c.
 
@@ -128,7 +128,7 @@ def _nearest(new: Vector, a: Vector, b: Vector, c: Vector, count: int) -> tuple[
     return best
 
 
-@compiled_unchecked
+@inner
 def apart(
     still: Any, moving: Any, first: Frame, last: Frame, corners: Records, links: Indices, gap: float, guess: Vector
 ) -> bool:

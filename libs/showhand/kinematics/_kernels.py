@@ -22,7 +22,7 @@ def forward(origins: Array, joints: Array, frames: Array) -> None:
 
 
 @compiled
-def _linearize(frames: Array, target: Array, error: Array, jacobian: Array) -> float:
+def linearize(frames: Array, target: Array, error: Array, jacobian: Array) -> float:
     """Fills the tool's error and Jacobian in the world's axes, and returns the error's size."""
     last = len(frames) - 1
     trace = sine = size = 0.0
@@ -46,7 +46,7 @@ def _linearize(frames: Array, target: Array, error: Array, jacobian: Array) -> f
 
 
 @compiled
-def _correct(jacobian: Array, error: Array, damping: float, step: Array, system: Array) -> None:
+def correct(jacobian: Array, error: Array, damping: float, step: Array, system: Array) -> None:
     """Adds to `step` the damped least change that makes `jacobian @ step` equal `error`."""
     for row in range(6):
         system[row, 6] = error[row]
@@ -85,7 +85,7 @@ def follow(
             angles[k] = joints[max(sample - 1, 0), k]
         for iteration in range(60):
             place_joints(origins, angles, frames)
-            size = _linearize(frames, targets[sample], error, jacobian)
+            size = linearize(frames, targets[sample], error, jacobian)
             if size < _TOLERANCE and iteration:
                 break
             for k in range(n):
@@ -93,7 +93,7 @@ def follow(
                     for row in range(6):
                         jacobian[row, k] = 0.0
                 step[k] = 0.0 if iteration else pulls[sample] * (rests[sample, k] - angles[k])
-            _correct(jacobian, error, 1e-6 + 0.05 * size**2, step, system)
+            correct(jacobian, error, 1e-6 + 0.05 * size**2, step, system)
             longest = _LONGEST_STEP
             for k in range(n):
                 longest = max(longest, abs(step[k]))

@@ -6,17 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from showhand.kinematics._convex import Vector, dot, frame_at
-from showhand.kinematics._kernels import place_joints
+from showhand.kinematics._kernels import correct, linearize, place_joints
+from showhand.kinematics._lean import inner, lean
 from showhand.kinematics._sweep import Layout, sweep
 from showhand.model.arrays import Array, Indices
-from showhand.model.compiled import compiled_unchecked
 
 FENCE_STEP = 0.08
 """Radians, summed over the joints, between checks of the tool's tilt and position."""
-_LONGEST_STEP, _SHORTEST_STEP = 1.5, 0.1
+_STRIDE = 1.0
+"""Radians of a usual step."""
+_NUDGE, _NUDGED_SHARE = 0.25, 0.6
+"""Metres of a usual shift of the tool, and the share of steps that are such."""
 _POSING_COST = 30
 """Placing the arm, in the units of `Layout.work`."""
-_PULLS = 2
 
 
 class Query(NamedTuple):
@@ -29,10 +31,20 @@ class Query(NamedTuple):
     ranges: Array
     """(2, n): the least and the greatest angles that are drawn."""
     line: Array
-    """(2, n): the line under test."""
+    """(2, n): the line under test. This and the rest are room to work in."""
+    aim: Array
+    shift: Array
+    jacobian: Array
+    system: Array
 
 
-@compiled_unchecked
+def query_of(gap: float, up_in_tool: Array, most_tilt: float, room: Array, ranges: Array) -> Query:
+    (x, y, z), n = up_in_tool.tolist(), ranges.shape[1]
+    scratch = np.empty((2, n)), np.empty(n), np.empty(6), np.empty((6, n)), np.empty((6, 7))
+    return Query(gap, (x, y, z), float(most_tilt), room, ranges, *scratch)
+
+
+@inner
 def _up(layout: Layout, query: Query, joints: Array) -> Vector:
     """Places the arm, and gives in the world the axis that should be vertical."""
     place_joints(layout.origins, joints, layout.frames)
@@ -41,7 +53,7 @@ def _up(layout: Layout, query: Query, joints: Array) -> Vector:
     return dot((x[0], y[0], z[0]), up), dot((x[1], y[1], z[1]), up), dot((x[2], y[2], z[2]), up)
 
 
-@compiled_unchecked
+@inner
 def _level(layout: Layout, query: Query, joints: Array) -> None:
     """Moves a posture, by Newton's method, to one nearby that has half the tilt allowed at most."""
     for _ in range(8):
@@ -58,7 +70,7 @@ def _level(layout: Layout, query: Query, joints: Array) -> None:
             joints[k] = min(max(joints[k] + turn, query.ranges[0, k]), query.ranges[1, k])
 
 
-@compiled_unchecked
+@inner
 def _free(layout: Layout, query: Query, start: Array, end: Array) -> bool:
     line, n, turned = query.line, len(start), 0.0
     if query.most_tilt < np.pi or query.room[0, 2] > -np.inf:
@@ -75,10 +87,10 @@ def _free(layout: Layout, query: Query, start: Array, end: Array) -> bool:
                 return False
     for k in range(n):
         line[0, k], line[1, k] = start[k], end[k]
-    return sweep(layout, line, query.gap)
+    return sweep(layout, line[:1] if _distance(start, end) == 0 else line, query.gap)
 
 
-@compiled_unchecked
+@inner
 def _distance(a: Array, b: Array) -> float:
     square = 0.0
     for k in range(len(a)):
@@ -86,67 +98,83 @@ def _distance(a: Array, b: Array) -> float:
     return float(np.sqrt(square))
 
 
-@compiled_unchecked
-def _nearest(nodes: Array, to: Array) -> tuple[int, float]:
+@inner
+def _nearest(nodes: Array, to: Array) -> int:
     best, least = 0, np.inf
     for node in range(len(nodes)):
-        square = 0.0
-        for k in range(len(to)):
-            square += (nodes[node, k] - to[k]) ** 2
-        if square < least:
-            best, least = node, square
-    return best, np.sqrt(least)
+        distance = _distance(nodes[node], to)
+        if distance < least:
+            best, least = node, distance
+    return best
 
 
-@compiled_unchecked
+@inner
+def _nudge(layout: Layout, query: Query, joints: Array) -> None:
+    """Aims at a posture in which the tool has shifted without turning: at random, but mostly backward."""
+    n, frames, aim = len(joints), layout.frames, query.aim
+    _up(layout, query, joints)
+    linearize(frames, frames[n], query.shift, query.jacobian)
+    for k in range(3):
+        query.shift[k] = _NUDGE * (2 * random.random() - 1 - frames[n, k, 2])
+    for k in range(n):
+        # The correction undoes what this does to the tool, which leaves a swing of the elbow.
+        aim[k] = _NUDGE * (2 * random.random() - 1)
+    correct(query.jacobian, query.shift, 0.003, aim, query.system)
+    for k in range(n):
+        aim[k] = min(max(joints[k] + aim[k], query.ranges[0, k]), query.ranges[1, k])
+
+
+@lean
 def connect(
-    layout: Layout, query: Query, nodes: Array, parents: Indices, strides: Array, seed: int, budget: int
-) -> tuple[int, int]:
-    """Grows two trees from `nodes[:, 0]`, (2, m, n). Returns the node of each where they meet, or -1 twice.
+    layout: Layout, query: Query, nodes: Array, parents: Indices, sizes: Indices, seed: int, budget: int
+) -> bool:
+    """Grows two trees, `nodes` (2, m, n), of which `sizes` are in use, until their last nodes are the same.
 
-    The smaller tree explores, as it is the one that is hemmed in. Each node's stride shrinks when a step from it is
-    blocked, so that steps are long in the open and short in a gap.
+    The smaller tree takes a step, as it is the one that is hemmed in, and the other then chases it. A step toward a
+    random posture swings the tool, which seldom gets it out of a shelf or a pot. So most steps only shift the tool.
     """
     random.seed(seed)
-    sizes, n = np.ones(2, np.intp), nodes.shape[2]
-    side, chasing, aim = 0, False, np.empty(n)
+    n, aim, side, chasing = nodes.shape[2], query.aim, 0, False
     while layout.work[0] < budget and max(sizes[0], sizes[1]) < nodes.shape[1]:
         side = 1 - side if chasing else int(sizes[1] <= sizes[0])
         for k in range(n):
             drawn = query.ranges[0, k] + random.random() * (query.ranges[1, k] - query.ranges[0, k])
             aim[k] = nodes[1 - side, sizes[1 - side] - 1, k] if chasing else drawn
+        near, stride = _nearest(nodes[side, : sizes[side]], aim), _STRIDE * (0.3 + random.random())
+        layout.work[0] += _POSING_COST + sizes[side] // 3
+        if not chasing and random.random() < _NUDGED_SHARE:
+            near = sizes[side] - 1 if random.random() < 0.5 else near
+            _nudge(layout, query, nodes[side, near])
         grew = False
-        while sizes[side] < nodes.shape[1] and layout.work[0] < budget:
-            near, distance = _nearest(nodes[side, : sizes[side]], aim)
-            layout.work[0] += _POSING_COST + sizes[side] // 3
-            new, share = nodes[side, sizes[side]], min(strides[side, near] / max(distance, 1e-9), 1.0)
+        while sizes[side] < nodes.shape[1] and (chasing or not grew):
+            old, new = nodes[side, near], nodes[side, sizes[side]]
+            distance = _distance(old, aim)
+            arrives = chasing and distance <= stride
             for k in range(n):
-                new[k] = nodes[side, near, k] + share * (aim[k] - nodes[side, near, k])
-            if query.most_tilt < np.pi and not (chasing and share == 1):
+                new[k] = aim[k] if distance <= stride else old[k] + stride / distance * (aim[k] - old[k])
+            if query.most_tilt < np.pi and not arrives:
                 _level(layout, query, new)
-            stalled = chasing and _distance(new, aim) > distance * (1 - share / 2)
-            if stalled or not (_free(layout, query, new, new) and _free(layout, query, nodes[side, near], new)):
-                strides[side, near] = max(0.7 * strides[side, near], _SHORTEST_STEP)
+                if chasing and _distance(new, aim) > distance - stride / 2:
+                    break
+            if not (_free(layout, query, new, new) and _free(layout, query, old, new)):
                 break
-            parents[side, sizes[side]], strides[side, sizes[side]] = near, min(2 * strides[side, near], _LONGEST_STEP)
+            parents[side, sizes[side]] = near
+            near, grew = sizes[side], True
             sizes[side] += 1
-            if chasing and share == 1:
-                return sizes[0] - 1, sizes[1] - 1
-            if not chasing:
-                grew = True
-                break
-        chasing = grew
-    return -1, -1
+            if arrives:
+                return True
+        chasing = grew and not chasing
+    return False
 
 
-@compiled_unchecked
-def shorten(layout: Layout, query: Query, path: Array, trial: Array) -> int:
-    """Skips the waypoints that it can, and pulls the others toward the line between their neighbours.
+@lean
+def shorten(layout: Layout, query: Query, path: Array) -> int:
+    """Skips the waypoints that it can, pulls the others toward the line between their neighbours, and skips again.
 
     The arm stops at each waypoint, so it adds none. Returns how many are left, at the head of `path`.
     """
-    count, n = len(path), len(trial)
-    for pull in range(_PULLS + 1):
+    count, n, trial = len(path), len(query.aim), query.aim
+    for pulled in (False, True):
         at, kept = 0, 1
         while at < count - 1:
             onward = count - 1
@@ -156,16 +184,15 @@ def shorten(layout: Layout, query: Query, path: Array, trial: Array) -> int:
                 path[kept, k] = path[onward, k]
             at, kept = onward, kept + 1
         count = kept
-        for middle in range(1, count - 1 if pull < _PULLS else 0):
+        for middle in range(1, 0 if pulled else count - 1):
             before, here, after = path[middle - 1], path[middle], path[middle + 1]
             share = _distance(before, here) / max(_distance(before, here) + _distance(here, after), 1e-9)
             # One joint at a time, since most of a detour is in joints that had no need to move.
             for joint in range(n - 1, -1, -1):
-                slack = (before[joint] + share * (after[joint] - before[joint]) - here[joint]) / (1 + pull)
                 for k in range(n):
-                    trial[k] = here[k] + slack * (k == joint)
+                    trial[k] = before[k] + share * (after[k] - before[k]) if k == joint else here[k]
                 if (
-                    abs(slack) > 0.05
+                    abs(trial[joint] - here[joint]) > 0.05
                     and _free(layout, query, trial, trial)
                     and _free(layout, query, before, trial)
                     and _free(layout, query, trial, after)

@@ -11,9 +11,9 @@ import numpy as np
 
 from showhand.kinematics._convex import apart, box_gap, centre_in, frame_at, seen_from
 from showhand.kinematics._kernels import place_joints
+from showhand.kinematics._lean import inner, lean
 from showhand.kinematics.shapes import Records, Shapes
 from showhand.model.arrays import Array, Indices, Mask
-from showhand.model.compiled import compiled_unchecked
 
 _DEEPEST = 48
 _WIDEST_BULGE = 0.12
@@ -55,7 +55,7 @@ def laid_out(origins: Array, shapes: Shapes, corners: Records, links: Indices, p
     return Layout(origins, shapes.rows, mounts, corners, links, pairs, blamed, placed, *room, work)
 
 
-@compiled_unchecked
+@inner
 def _pose(layout: Layout, path: Array, at: float, slot: int) -> None:
     """Keeps in a slot the posture at a fractional row of the path, and the places of the shapes that move."""
     joints, frames, mounts, placed = layout.postures[slot], layout.frames, layout.mounts, layout.placed
@@ -76,7 +76,7 @@ def _pose(layout: Layout, path: Array, at: float, slot: int) -> None:
             placed[into, row, 3] += frames[joint, row, 3]
 
 
-@compiled_unchecked
+@inner
 def _bound_bulges(layout: Layout, path: Array, start: float, end: float, first: int, last: int) -> None:
     """A point that b joints move, r from the last one's origin, strays from its chord by bulges[a, b] @ (1, r) at most.
 
@@ -100,7 +100,7 @@ def _bound_bulges(layout: Layout, path: Array, start: float, end: float, first: 
             bulges[base, k + 1, 0], bulges[base, k + 1, 1] = fixed, weights
 
 
-@compiled_unchecked
+@inner
 def _sift(layout: Layout, count: int, first: int, last: int, gap: float, most: int) -> int:
     """Of the first `count` pairs, puts in front those that are not proved `gap` apart between two slots' postures.
 
@@ -141,7 +141,7 @@ def _sift(layout: Layout, count: int, first: int, last: int, gap: float, most: i
     return doubtful
 
 
-@compiled_unchecked
+@lean
 def sweep(layout: Layout, path: Array, gap: float) -> bool:
     """True if no pair comes within `gap` along a path, (m, n). Where one comes within 2.2 `gap`, it may be False.
 

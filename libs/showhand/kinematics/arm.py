@@ -1,5 +1,6 @@
 """Forward and inverse kinematics of an arm with its tool."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from showhand.kinematics import _kernels, urdf
 from showhand.kinematics.chains import Chain
 from showhand.kinematics.profiles import ArmProfile
+from showhand.model import quaternions
 from showhand.model.arrays import Array
 from showhand.model.errors import NoPlan
 from showhand.model.pose import Pose
@@ -15,6 +17,9 @@ from showhand.model.scene import Tool
 _CLEAR_OF_LIMITS = 0.02
 _SETTLING_STEPS = 12
 _DRIFT_PER_METRE = 4.0
+_RESTARTS, _MOST_POSTURES = 24, 6
+_DISTINCT = 0.6
+"""Radians by which some joint of two postures differs."""
 
 
 class OutOfReach(NoPlan):
@@ -53,11 +58,29 @@ class Arm:
         return self.solve_matrix(tool_in_world.matrix(), near)
 
     def solve_matrix(self, tool_in_world: Array, near: Array) -> Array:
-        targets, rests = (np.repeat(each[None], _SETTLING_STEPS, axis=0) for each in (tool_in_world, near))
-        joints, errors = self._follow(targets, near, rests, np.full(_SETTLING_STEPS, 0.3))
-        _require_reached(errors[-1:])
-        solution: Array = joints[-1]
-        return solution
+        joints, error = self._settle(tool_in_world, near)
+        _require_reached(error[None])
+        return joints
+
+    def postures(self, tool_in_world: Pose) -> Iterator[Array]:
+        """The answer of `solve`, if it has one, and then a few with another elbow or wrist, those most like home first.
+
+        Raises OutOfReach if there is none. They may collide, and are the same every time.
+        """
+        target, facing = tool_in_world.matrix(), self._facing(tool_in_world.position[None])[0]
+        first, error = self._settle(target, facing)
+        found = [first] if _reached(error) else []
+        yield from found
+        spreads = np.linspace(0.3, 2.0, _RESTARTS)[:, None]
+        starts = facing + spreads * np.random.default_rng(0).normal(size=(_RESTARTS, len(facing)))
+        tries = [self._settle(target, start) for start in np.clip(starts, self.profile.lower, self.profile.upper)]
+        for joints, miss in sorted(tries, key=lambda each: float(np.linalg.norm(each[0] - facing))):
+            distinct = (np.abs(quaternions.wrapped(joints - other)).max() > _DISTINCT for other in found)
+            if len(found) < _MOST_POSTURES and _reached(miss) and all(distinct):
+                found.append(joints)
+                yield joints
+        if not found:
+            _require_reached(min(error, *(miss for _, miss in tries), key=lambda miss: float(miss @ miss))[None])
 
     def follow(self, path_in_world: Pose, start: Array) -> Array:
         """(m, n) joint angles that take the tool along a finely sampled path, from `start`."""
@@ -84,6 +107,12 @@ class Arm:
         _kernels.forward(self.origins, rows, frames)
         return frames if joints.ndim == 2 else frames[0]
 
+    def _settle(self, target: Array, near: Array) -> tuple[Array, Array]:
+        """The joint angles that come nearest, and the tool's error there."""
+        targets, rests = (np.repeat(each[None], _SETTLING_STEPS, axis=0) for each in (target, near))
+        joints, errors = self._follow(targets, near, rests, np.full(_SETTLING_STEPS, 0.3))
+        return joints[-1], errors[-1]
+
     def _follow(self, targets: Array, start: Array, rests: Array, pulls: Array) -> tuple[Array, Array]:
         bounds = np.array([self.profile.lower + _CLEAR_OF_LIMITS, self.profile.upper - _CLEAR_OF_LIMITS])
         joints, errors = np.empty((len(targets), len(self.joint_names))), np.empty((len(targets), 6))
@@ -97,6 +126,10 @@ def arm_with(profile: ArmProfile, tool: Tool) -> Arm:
     return Arm(profile, tool)
 
 
+def _reached(errors: Array) -> bool:
+    return bool(np.abs(errors).max() <= 1e-4)
+
+
 def _require_reached(errors: Array) -> None:
-    if np.abs(errors).max() > 1e-4:
+    if not _reached(errors):
         raise OutOfReach(float(np.linalg.norm(errors[:, :3], axis=1).max()))

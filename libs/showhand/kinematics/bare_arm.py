@@ -79,7 +79,7 @@ def _add_shape(link: Element, collision: Element, frame_in_link: Pose, path: Pat
 def _add_joint(arm: Element, joint: Element) -> None:
     ends, kind = (parent_of(joint), child_of(joint)), text(joint, ".", "type")
     if kind == "fixed":
-        # It loses its name, as roboplan refuses a joint that is named like a link.
+        # It loses its name, as some readers refuse a joint that is named like a link.
         elements.add_joint(arm, kind, *ends, origin_of(joint))
         return
     if kind not in elements.TURNING:

@@ -21,7 +21,7 @@ _UPRIGHT, _WOBBLE = 0.5, 0.2
 """Radians of tilt up to which a tool is taken to be upright, and by which it may then tilt further on its way."""
 _GAPS = (5e-4, 3 * LEAST_GAP, LEAST_GAP)
 """Metres that a search keeps beyond the margin: the widest that the ends allow, so that later checks agree with it."""
-_BUDGET, _UPRIGHT_BUDGET = 8_000_000, 500_000
+_BUDGET, _UPRIGHT_BUDGET = 4_000_000, 400_000
 """Tests of a pair of shapes after which a search gives up."""
 _MOST_NODES = 4096
 _FENCE_SLACK = _search.FENCE_STEP**2 / 4
@@ -89,20 +89,18 @@ def _lifted(obstacles: Obstacles, ends: Array, tools: Array) -> Iterator[Array]:
 
 def _searched(obstacles: Obstacles, ends: Array, most_tilt: float, room: Array, seed: int, budget: int) -> Array | None:
     gap = next((gap for gap in _GAPS if all(obstacles.clear(end[None], gap) for end in ends)), LEAST_GAP)
-    (x, y, z), layout = obstacles.up_in_tool.tolist(), obstacles.layout()
-    query = _search.Query(gap, (x, y, z), float(most_tilt), room, _ranges(obstacles.arm, ends), ends.copy())
+    layout = obstacles.layout()
+    query = _search.query_of(gap, obstacles.up_in_tool, most_tilt, room, _ranges(obstacles.arm, ends))
     nodes, parents = np.empty((2, _MOST_NODES, ends.shape[1])), np.empty((2, _MOST_NODES), np.intp)
-    strides = np.empty(parents.shape)
-    nodes[:, 0], parents[:, 0], strides[:, 0] = ends, -1, 1.0
-    met = _search.connect(layout, query, nodes, parents, strides, int(seed) % 2**32, budget)
-    if min(met) < 0:
+    nodes[:, 0], sizes = ends, np.ones(2, np.intp)
+    if not _search.connect(layout, query, nodes, parents, sizes, int(seed) % 2**32, budget):
         return None
-    branches = [[met[0]], [met[1]]]
+    branches = [[size - 1] for size in sizes]
     for side, branch in enumerate(branches):
         while branch[-1]:
             branch.append(parents[side, branch[-1]])
     path = np.vstack([nodes[0, branches[0][::-1]], nodes[1, branches[1][1:]]])
-    return path[: _search.shorten(layout, query, path, ends[0].copy())]
+    return path[: _search.shorten(layout, query, path)]
 
 
 def _ranges(arm: Arm, ends: Array) -> Array:

@@ -21,18 +21,18 @@ FINGER_SIDES = {"showhand_left_finger": 1, "showhand_right_finger": -1}
 def compose(profile: ArmProfile, tool: Tool) -> Element:
     """The robot element. Its links and joints stand in order from the world to the tool, with the fingers last."""
     arm, robot = deepcopy(profile.bare_arm()), Element("robot", name=profile.name)
-    _add_part(robot, WORLD_LINK, [], mass=0)
+    add_part(robot, WORLD_LINK, [], mass=0)
     add_joint(robot, "fixed", WORLD_LINK, arm[0].attrib["name"], profile.base_in_world)
     robot.extend(arm)
     limits = zip(robot.findall("joint/limit"), profile.lower, profile.upper, profile.velocity, strict=True)
     for limit, lower, upper, velocity in limits:
         limit.attrib.update(lower=str(lower), upper=str(upper), velocity=str(velocity))
 
-    _add_part(robot, TOOL_LINK, tools.body_of(tool), mass=0.5)
+    add_part(robot, TOOL_LINK, tools.body_of(tool), mass=0.5)
     add_joint(robot, "fixed", profile.flange, TOOL_LINK, profile.mount_in_flange @ tools.mount_in_tool(tool).inverse())
     if tool.kind is ToolKind.GRIPPER:
         for name, side in FINGER_SIDES.items():
-            _add_part(robot, name, [tools.finger(side)], mass=0.1)
+            add_part(robot, name, [tools.finger(side)], mass=0.1)
             slide = add_joint(robot, "prismatic", TOOL_LINK, name, Pose.upright())
             SubElement(slide, "axis", xyz=f"0 {side} 0")
             SubElement(slide, "limit", lower="0", upper=str(GRIPPER_OPENING / 2), effort="40", velocity="0.1")
@@ -43,7 +43,7 @@ def as_text(robot: Element) -> str:
     return tostring(robot, encoding="unicode")
 
 
-def _add_part(robot: Element, name: str, solids: Sequence[Solid], mass: float) -> None:
+def add_part(robot: Element, name: str, solids: Sequence[Solid], mass: float) -> None:
     link = add_link(robot, name, mass, Pose.upright(), 0.002 * mass * np.array([1, 0, 0, 1, 0, 1]))
     for solid in solids:
         if solid.is_cylinder:
