@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist
 
 from showhand.kinematics import timing
 from showhand.kinematics.arm import OutOfReach, arm_with
@@ -58,3 +59,22 @@ def test_timed_paths_stay_within_the_limits_by_finite_differences(seed):
 def test_a_slow_motion_keeps_its_pace():
     motion = Motion(np.array([0.0, 5.0]), np.array([PROFILE.home, PROFILE.home + 0.1]))
     assert timing.slowed(motion, PROFILE).duration == 5
+
+
+def test_other_postures_follow_the_usual_one_and_reach_the_same_pose():
+    target = Pose(np.array([0.5, 0.1, 0.1]), quaternions.POINTING_DOWN)
+    postures = np.array(list(ARM.postures(target)))
+    assert np.array_equal(postures[0], ARM.solve(target)) and np.array_equal(postures, list(ARM.postures(target)))
+    assert_allclose(ARM.tool_in_world(postures).matrix(), [target.matrix()] * len(postures), atol=2e-4)
+    assert len(postures) > 2 and pdist(postures, "chebyshev").min() > 0.5
+    assert ((postures > PROFILE.lower) & (postures < PROFILE.upper)).all()
+
+
+def test_another_posture_reaches_near_the_base_and_none_reaches_far():
+    near = Pose.upright(yaw=0.3) @ Pose(np.array([0.2, 0, 0.03]), quaternions.POINTING_DOWN)
+    with pytest.raises(OutOfReach):
+        ARM.solve(near)
+    assert_allclose(ARM.tool_in_world(next(ARM.postures(near))).matrix(), near.matrix(), atol=2e-4)
+    with pytest.raises(OutOfReach) as failure:
+        next(ARM.postures(Pose(np.array([1.5, 0, 0.1]), quaternions.POINTING_DOWN)))
+    assert 0.5 < failure.value.short_by < 0.8
