@@ -32,8 +32,8 @@ FOLDER = SHARED_DATA / "motion_problems"
 PEER_STEP = 0.01
 """Radians between the checks of a peer that samples."""
 PEER_SECONDS, FINGER_GAP = 5.0, 0.13
-OMPL_RANGE = 0.5
-"""Radians of its longest step. Its mean time is longer at 0.25, 1 and 2."""
+PEER_RANGE = 0.5
+"""Radians of a peer's longest step. OMPL's mean time is longer at 0.25, 1 and 2."""
 OURS = "find_path"
 
 
@@ -52,6 +52,8 @@ class Oracle:
             urdf.add_part(robot, "held", solids_of(world.scene[world.held]), mass=0)
             elements.add_joint(robot, "fixed", urdf.TOOL_LINK, "held", world.held_in_tool)
             hand.append("held")
+        for limit in robot.findall("joint[@type='prismatic']/limit"):
+            limit.set("upper", str(FINGER_GAP))
         self.scene = core.Scene("scene", core.loadUrdfSceneDescriptionFromXml(urdf.as_text(robot)))
         self.scene.addGroup("arm", list(arm.joint_names))
         neighbours = [(chain[i], chain[j]) for i, j in combinations(range(len(chain)), 2) if j - i <= 2]
@@ -135,7 +137,7 @@ def with_ompl(sweeps: bool, simplifies: bool) -> Planner:
             state[0:n] = joints.tolist()
         setup.setStartAndGoalStates(*states)
         planner = geometric.RRTConnect(information)
-        planner.setRange(OMPL_RANGE)
+        planner.setRange(PEER_RANGE)
         setup.setPlanner(planner)
         setup.setup()
 
@@ -160,6 +162,7 @@ def with_roboplan(problem: Problem) -> Callable[[], Array | None]:
     options = rrt.RRTOptions(
         "arm", max_nodes=100_000, collision_check_step_size=PEER_STEP, max_planning_time=PEER_SECONDS, rrt_connect=True
     )
+    options.max_connection_distance = PEER_RANGE
     planner, names = rrt.RRT(problem.oracle.scene, options), list(problem.obstacles.arm.joint_names)
     planner.setRngSeed(problem.seed)
 
@@ -181,29 +184,34 @@ def run(quick: bool) -> Iterator[Figure]:
         "OMPL, our sweep, shortened": with_ompl(sweeps=True, simplifies=True),
         "roboplan": with_roboplan,
     }
-    seconds, paths, collided = defaultdict(list), defaultdict(list), dict.fromkeys(planners, 0)
+    seconds, paths = defaultdict(list), defaultdict(list)
+    # The fine check takes most of the run's time, so it is spared the peers that share our sweep.
+    collided = {name: 0 for name in planners if "our sweep" not in name}
     count = blocked = 0
     for problem in problems(every=5 if quick else 1):
         count += 1
         blocked += not all(problem.oracle.clear(end[None]) for end in problem.ends)
-        for name, planner in planners.items():
-            plan, began = planner(problem), time.process_time()
+        found: dict[str, Array] = {}
+        # Whichever goes first finds the processor's caches cold, so they take turns.
+        for name in np.roll(list(planners), count).tolist():
+            plan, began = planners[name](problem), time.process_time()
             path = plan()
             seconds[name].append(time.process_time() - began)
             if path is not None:
+                found[name] = path
                 paths[name].append(path)
-                # A path that was swept by our check is no news to the oracle, which takes most of the run's time.
-                collided[name] += "sweep" not in name and not problem.oracle.clear(path)
+        for name in found.keys() & collided.keys():
+            collided[name] += not problem.oracle.clear(found[name])
     yield Figure("motion problems", count)
     yield Figure("motion problems whose start or goal collides (count as unsolved)", blocked)
     for name in planners:
-        is_ours, found = name == OURS, paths[name]
-        yield Figure(f"{name}: solved", 100 * len(found) / count, "%", at_least=99 if is_ours else None)
-        if "sweep" not in name:
+        is_ours, travels = name == OURS, [lengths(np.diff(path, axis=0)).sum() for path in paths[name]]
+        yield Figure(f"{name}: solved", 100 * len(travels) / count, "%", at_least=99 if is_ours else None)
+        if name in collided:
             yield Figure(f"{name}: colliding at {PEER_STEP / 10} rad", collided[name], at_most=0 if is_ours else None)
         yield Figure(f"{name}: median time", 1000 * float(np.median(seconds[name])), "ms")
         yield Figure(f"{name}: mean time", 1000 * float(np.mean(seconds[name])), "ms")
-        yield Figure(f"{name}: mean length", float(np.mean([lengths(np.diff(p, axis=0)).sum() for p in found])), "rad")
+        yield Figure(f"{name}: mean length", float(np.mean(travels)), "rad")
     for average, target in ((np.mean, 2), (np.median, None)):
         times = {name: float(average(seconds[name])) for name in planners}
         ratio = min(times[name] for name in planners if name != OURS) / times[OURS]
