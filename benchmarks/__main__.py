@@ -20,6 +20,7 @@ for name in [options.name] if options.name else NAMES:
         bounds = {"at least": figure.at_least, "at most": figure.at_most}
         target = ", ".join(f"{side} {bound:g}" for side, bound in bounds.items() if bound is not None)
         verdict = f"{'met' if figure.met else 'MISSED'}: {target}" if target else ""
-        print(f"{figure.name:<64}{figure.measured:>9.4g} {figure.unit:<6}{verdict}".rstrip(), flush=True)
+        interval = "({:.1f} to {:.1f})  ".format(*figure.interval) if figure.interval else ""
+        print(f"{figure.name:<64}{figure.measured:>9.4g} {figure.unit:<6}{interval}{verdict}".rstrip(), flush=True)
         missed += not figure.met
 sys.exit(bool(missed))

@@ -14,16 +14,25 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from benchmarks.figures import SHARED_DATA
 from showhand.client import Lab, connect
 
+URDFS = {
+    "sawyer": SHARED_DATA / "arms/sawyer/sawyer.urdf",
+    "jaco": SHARED_DATA / "arms/jaco_j2s7s300/jaco_j2s7s300.urdf",
+}
 SHOWHAND = Path(sys.executable).with_name("showhand")
 
 
 @contextmanager
-def fresh_lab(database: str = "") -> Iterator[Lab]:
-    own: dict[str, Any] = {"gateway": "", "database": database, "driver": "pybullet", "real_time": False, "port": 0}
-    with TemporaryDirectory() as home, connect("", home=home, **own) as lab:
+def fresh_lab(database: str = "", arm: str = "panda") -> Iterator[Lab]:
+    with TemporaryDirectory() as home, lab_in(home, database, arm) as lab:
         yield lab
+
+
+def lab_in(home: str, database: str = "", arm: str = "panda") -> Lab:
+    own: dict[str, Any] = {"gateway": "", "database": database, "driver": "pybullet", "real_time": False, "port": 0}
+    return connect("", home=home, arm=arm, urdf=URDFS.get(arm), **own)
 
 
 def environment(home: str | Path) -> dict[str, str]:

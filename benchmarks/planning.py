@@ -1,11 +1,11 @@
-"""The whole loop: on the simulated teacher's lesson, and on real recordings."""
+"""The whole loop: paths, plans, the simulated teachers' lessons, and real recordings."""
 
 from collections.abc import Iterator
 
-from benchmarks import pick_place, soil
+from benchmarks import lessons, motion_problems, pick_place, plan_times
 from benchmarks.figures import Figure
 
 
 def run(quick: bool) -> Iterator[Figure]:
-    yield from soil.run(quick)
-    yield from pick_place.run(quick)
+    for part in (motion_problems, plan_times, lessons, pick_place):
+        yield from part.run(quick)

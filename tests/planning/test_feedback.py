@@ -65,7 +65,10 @@ def test_several_things_share_a_plate_with_one_that_is_there(lab):
     ("blocker", "reason"),
     [
         (block("b", 0.45, -0.2, fixed=True), r"no room to work at a without touching \w+$"),
-        (block("b", 0.45, -0.177, size=(0.09, 0.09, 0.04)), r"touching b; and cannot pick\(b, table\): b is 9.0 cm wide"),
+        (
+            block("b", 0.45, -0.177, size=(0.09, 0.09, 0.04)),
+            r"touching b; and cannot pick\(b, table\): b is 9.0 cm wide",
+        ),
     ],
 )
 def test_a_blocker_that_cannot_be_moved_is_named(lab, blocker, reason):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from showhand.model.facts import Effects, State
+from showhand.model.plan import Motion, Step
 from showhand.model.skill import Skill
 from showhand.planning.misfit import Misfit, Stage
 
@@ -38,6 +39,12 @@ class Action:
     @property
     def moves(self) -> set[str]:
         return {fact.arguments[0] for fact in self.effects.adds + self.effects.deletes if fact.is_handling}
+
+    def as_step(self, motions: tuple[Motion, ...]) -> Step:
+        skill = self.skill
+        return Step(
+            skill.id, skill.name, self.arguments, self.effects, motions, skill.version, skill.operator.constraints
+        )
 
     def require_effects(self, before: State, after: State) -> None:
         if missed := before.missed(self.effects, after):

@@ -1,9 +1,10 @@
 """Turns one action into checked, timed motions, and predicts the world after them."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -28,7 +29,7 @@ from showhand.predicates import geometry, state_of
 
 _TRAVEL_MARGIN = 0.015
 _INSIDE_WORKSPACE = 0.004
-_ROUTE_SEARCHES = 4
+_ROUTE_SEARCHES, _REACHED_AGAIN = 8, 6
 _FINGER_STEP = 0.02
 """Each finger moves by half of this, which is less than its thickness."""
 
@@ -71,19 +72,21 @@ class Refiner:
         `count` says how many things the plan will still put on this action's place, this one included.
         """
         assert before.joints is not None
-        opening, misfits, shortfalls, given = [], list[Misfit](), [], set()
+        opening, misfits, given = [], list[Misfit](), set()
         if action.skill.does(Grip.CLOSE) and not before.held and before.finger_gap < GRIPPER_OPENING - 0.002:
             opening = [Motion(np.zeros(1), before.joints[None], Grip.OPEN)]
             before = replace(before, gripper=GRIPPER_OPENING)
+        beyond: list[tuple[Way, OutOfReach]] = []
         try:
-            for way in self._ways(action, before, count):
-                if way is not None and (way.choice in given or way.key in self._barred):
+            ways = ((way, None) for way in self._ways(action, before, count))
+            for way, posture in chain(ways, self._other_postures(beyond)):
+                if way and (way.choice in given or way.key in self._barred):
                     continue
                 try:
-                    work, after = self._work(action, way, before)
+                    work, after = self._work(action, way, posture, before)
                     route = self._route(action, before, work[0].joints[0])
                 except OutOfReach as failure:
-                    shortfalls.append(failure.short_by)
+                    beyond += [(way, failure)] if way else []
                 except Misfit as misfit:
                     misfits.append(misfit)
                     if sum(each.stage is Stage.ROUTE for each in misfits) >= _ROUTE_SEARCHES:
@@ -92,15 +95,20 @@ class Refiner:
                     if self._scooping:
                         self._works[action] = work
                     given.add(way and way.choice)
-                    skill, motions = action.skill, (*opening, route, *work)
-                    details = (action.arguments, action.effects, motions, skill.version, skill.operator.constraints)
-                    yield Refined(Step(skill.id, skill.name, *details), after)
+                    yield Refined(action.as_step((*opening, route, *work)), after)
         except Misfit as misfit:
             misfits.append(misfit)
-        if shortfalls:
-            misfits.append(Misfit(Stage.REACH, f"{action.anchor} is {OutOfReach(min(shortfalls))}"))
+        if beyond:
+            nearest = min((failure for _, failure in beyond), key=lambda failure: failure.short_by)
+            misfits.append(Misfit(Stage.REACH, f"{action.anchor} is {nearest}"))
         if not given:
             raise Stuck(misfits)
+
+    def _other_postures(self, beyond: Sequence[tuple[Way, OutOfReach]]) -> Iterator[tuple[Way, Array]]:
+        """The ways that came nearest to being reached, each begun with another elbow or wrist."""
+        for way, _ in sorted(beyond, key=lambda each: each[1].short_by)[:_REACHED_AGAIN]:
+            with suppress(OutOfReach):
+                yield from ((way, posture) for posture in self._arm.postures(way.strokes[0].poses[0]))
 
     def _ways(self, action: Action, world: World, count: int) -> Iterator[Way | None]:
         """None stands for the motion that did the same action earlier in the plan."""
@@ -113,14 +121,18 @@ class Refiner:
         else:
             yield from gripping.ways(action, world, self._arm, np.random.default_rng(self._seed), count)
 
-    def _work(self, action: Action, way: Way | None, before: World) -> tuple[list[Motion], World]:
+    def _work(
+        self, action: Action, way: Way | None, posture: Array | None, before: World
+    ) -> tuple[list[Motion], World]:
         """The skill's own motions, and the world after them."""
         rehearse = scooping.rehearse if self._scooping else gripping.rehearse
         if way is None:
             return self._works[action], rehearse(action, self._works[action], before, self._arm)[-1]
         if not all(self._inside(stroke.poses) for stroke in way.strokes):
             raise Misfit(Stage.EFFECT, f"working at {action.anchor} would take the tool out of the arm's workspace")
-        work = self._joint_motions(way.strokes)
+        work = self._joint_motions(way.strokes, posture)
+        if not all(map(self._within_limits, work)):
+            raise OutOfReach(0.0)
         worlds = rehearse(action, work, before, self._arm)
         touched: set[str] = set()
         for joints, world in _sweeps(work, worlds):
@@ -133,8 +145,8 @@ class Refiner:
             raise _crowded(action, touched, before)
         return work, worlds[-1]
 
-    def _joint_motions(self, strokes: Sequence[Stroke]) -> list[Motion]:
-        paths, at = [], self._arm.solve(strokes[0].poses[0])
+    def _joint_motions(self, strokes: Sequence[Stroke], posture: Array | None) -> list[Motion]:
+        paths, at = [], self._arm.solve(strokes[0].poses[0]) if posture is None else posture
         for stroke in strokes:
             paths.append(self._arm.follow(stroke.poses, at))
             at = paths[-1][-1]
@@ -155,7 +167,8 @@ class Refiner:
         for margin in (_TRAVEL_MARGIN, WORKING_MARGIN):
             obstacles = self._arranged(world, margin)
             if (waypoints := find_path(obstacles, world.joints, goal, rule, self._seed, inside)) is not None:
-                route = timing.through(waypoints, self._arm.profile)
+                if not self._within_limits(route := timing.through(waypoints, self._arm.profile)):
+                    continue
                 if self._scooping:
                     self._routes[key] = route
                 return route
@@ -168,6 +181,17 @@ class Refiner:
             self._obstacles[margin] = Obstacles(self._arm, self._scene, margin, sorted(self._moving))
         self._obstacles[margin].arrange(world)
         return self._obstacles[margin]
+
+    def _within_limits(self, motion: Motion) -> bool:
+        """Between its samples too. An arm that starts beyond a limit may get no further beyond."""
+        (least, greatest), profile, start = (
+            timing.extremes(timing.spline_of(motion)),
+            self._arm.profile,
+            motion.joints[0],
+        )
+        return bool(
+            (least >= np.minimum(profile.lower, start)).all() and (greatest <= np.maximum(profile.upper, start)).all()
+        )
 
     def _inside(self, tool_in_world: Pose, or_at: Array | None = None) -> bool:
         """A tool that starts outside the workspace may get no further out."""
