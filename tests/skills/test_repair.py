@@ -5,10 +5,13 @@ import pytest
 from scipy.spatial.distance import directed_hausdorff
 
 from showhand.model.arrays import resample
+from showhand.model.errors import NoPlan
 from showhand.model.labels import Mark
+from showhand.model.world import World
+from showhand.planning.planner import make_plan
 from showhand.planning.tool_paths import shown as strokes_of
 from showhand.skills import learn
-from tests.factories import block
+from tests.factories import PANDA, block
 from tests.skills.showings import BENCH, OPEN, PANTRY, SHUT, cut_up, grip, pour, put, scoop, shown, take
 
 CARRY, MIX = shown(BENCH, *take(), *put()), shown(PANTRY, *scoop("bag"), *pour())
@@ -105,3 +108,12 @@ def test_as_taught_marks_divide_a_recording_and_repeats_merge_only_where_things_
     assert [skill.name for skill in learn([marked], as_taught=True)] == ["pick", "place"]
     skills = learn([MIX, shown(PANTRY, *scoop("tin"), *pour()), MIX], as_taught=True)
     assert [(skill.name, len(skill.sources)) for skill in skills] == [("scoop-and-pour", 2), ("scoop-and-pour", 1)]
+
+
+def test_as_taught_a_carry_to_a_spot_is_planned_only_while_both_stand_as_shown():
+    skills = learn([CARRY], as_taught=True)
+    assert [str(step) for step in make_plan("on(a, x)", World(BENCH), skills, PANDA).steps] == [
+        "pick-and-place(a, table, x)"
+    ]
+    with pytest.raises(NoPlan, match="it touches 2 objects"):
+        make_plan("on(a, x)", World(BENCH.updated(block("a", 0.4, -0.3))), skills, PANDA)

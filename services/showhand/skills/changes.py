@@ -29,9 +29,12 @@ def net_effects(episodes: Iterable[Episode]) -> Effects:
     adds: set[Fact] = set()
     deletes: set[Fact] = set()
     scoops: Counter[tuple[str, str]] = Counter()
-    for step in map(own_effects, episodes):
+    for episode in episodes:
+        step = own_effects(episode)
         made, undone = set(step.adds), set(step.deletes)
         adds, deletes = (adds - undone) | (made - deletes), (deletes - made) | (undone - adds)
+        # What goes from the table to a spot on it has been lifted off the table, and is on it again.
+        adds |= deletes.intersection(episode.effects.adds)
         for gain in step.gains:
             scoops[gain.container, gain.material] += gain.scoops
     gains = tuple(Amount(*key, count) for key, count in scoops.items() if count)

@@ -13,7 +13,7 @@ from showhand.model.errors import InvalidInput, NoPlan
 from showhand.model.facts import Effects
 from showhand.model.plan import Plan
 from showhand.model.pose import Pose
-from showhand.model.scene import Scene, SceneObject
+from showhand.model.scene import Scene, SceneObject, Shape
 from showhand.model.skill import Skill
 from showhand.model.world import World
 from showhand.planning.planner import make_plan
@@ -28,6 +28,7 @@ _SUB_TASKS, _MOVES = 4, 4
 _MOVED_AT_LEAST, _ROOM_AROUND = 0.15, 0.06
 _IN_FRONT = 0.48
 """Metres from the arm at which a recording with no scene is staged."""
+_LOWEST_STAND, _STAND_WIDTH = 0.04, 0.045
 
 
 def find_failure(
@@ -75,13 +76,23 @@ def _goal(effects: Effects, world: World) -> str:
 
 
 def _staged(scene: Scene, profile: ArmProfile) -> Scene:
-    """An imagined scene is in the recording's own frame. It is brought onto the table, in front of the arm."""
+    """An imagined scene is in the recording's own frame. It is put before the arm, with a stand for each place.
+
+    The stands keep the heights that were shown, and leave room for a hand that sagged below its grasp.
+    """
     if not is_imagined(scene):
         return scene
     points = np.array([thing.pose_in_world.position for thing in scene.objects])
     middle = profile.base_in_world.apply([max(_IN_FRONT, profile.nearest_reach), 0, 0]) - points.mean(axis=0)
-    shifts = (Pose.upright([*middle[:2], -point[2]]) for point in points)
-    return scene.updated(*(t.at(shift @ t.pose_in_world) for t, shift in zip(scene.objects, shifts, strict=True)))
+    shift = Pose.upright([*middle[:2], _LOWEST_STAND - points[:, 2].min()])
+    things = [thing.at(shift @ thing.pose_in_world) for thing in scene.objects]
+    stands: list[SceneObject] = []
+    for place in sorted((t for t in things if t.shape is Shape.SPOT), key=lambda place: place.top_in_world[2]):
+        x, y, z = place.top_in_world
+        size, foot = np.array([_STAND_WIDTH, _STAND_WIDTH, z]), Pose.upright([x, y, 0])
+        if not any(_overlap(stand, place) for stand in stands):
+            stands.append(SceneObject(f"stand {len(stands)}", "stand", Shape.CYLINDER, size, foot, fixed=True))
+    return scene.updated(*things, *stands)
 
 
 def _with_moved(scene: Scene, name: str, profile: ArmProfile, random: np.random.Generator) -> Iterator[Scene]:
