@@ -8,6 +8,7 @@ from showhand.model.lists import listed
 from showhand.model.world import World
 from showhand.skills.episodes import Episode
 from showhand.skills.operators import lift
+from showhand.skills.setting import is_imagined
 
 
 def load_of(world: World) -> str:
@@ -33,8 +34,10 @@ def net_effects(episodes: Iterable[Episode]) -> Effects:
         step = own_effects(episode)
         made, undone = set(step.adds), set(step.deletes)
         adds, deletes = (adds - undone) | (made - deletes), (deletes - made) | (undone - adds)
-        # What goes from the table to a spot on it has been lifted off the table, and is on it again.
-        adds |= deletes.intersection(episode.effects.adds)
+        # What goes from the table to a spot on it has been lifted off the table, and is on it again. An imagined
+        # scene meets the table only by the accident of its origin.
+        if not is_imagined(episode.before.scene):
+            adds |= deletes.intersection(episode.effects.adds)
         for gain in step.gains:
             scoops[gain.container, gain.material] += gain.scoops
     gains = tuple(Amount(*key, count) for key, count in scoops.items() if count)
