@@ -84,3 +84,20 @@ def test_a_bad_lesson_names_its_line_and_cause(tmp_path, old, new, message):
     written(tmp_path, SCENE)
     with pytest.raises(InvalidInput, match=message):
         read_lesson(written(tmp_path, LESSON.replace(old, new), "tea.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ("add: {x: {shape: spot, beside: shelf}}", "tasks.lift.add.x: expected a position, measured from shelf"),
+        ("add: {x: {shape: box, size: [0.1, 0.1, 0.1], beside: shelf, position: [0.01, 0]}}", "it overlaps shelf"),
+        ("add: {x: {shape: spot, in: shelf}}", "'shelf' is a box, not a container"),
+        ("put: {shelf: shelf}", "tasks.lift.put.shelf: 'shelf' cannot be put on itself"),
+        ("put: {shelf: mug}", "unknown object 'mug'"),
+    ],
+)
+def test_a_task_that_cannot_be_set_up_says_why(tmp_path, more, message):
+    written(tmp_path, SCENE)
+    lesson = LESSON[: LESSON.index("tasks:")] + f"tasks:\n  lift:\n    goal: empty()\n    {more}\n"
+    with pytest.raises(InvalidInput, match=message):
+        read_lesson(written(tmp_path, lesson, "tea.yaml"))

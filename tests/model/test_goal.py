@@ -27,6 +27,12 @@ def test_coordinates_become_a_place_unless_one_is_marked_there():
     assert parse_goal("on(cube, 0.5, -0.2)", SCENE).facts == (Fact("on", ("cube", "here")),)
 
 
+def test_an_object_can_be_at_a_spot_and_on_what_is_under_it():
+    assert len(parse_goal("on(cube, here) and on(cube, table)", SCENE).facts) == 2
+    with pytest.raises(InvalidInput, match="contradicts"):
+        parse_goal("on(cube, here) and in(cube, pan)", SCENE)
+
+
 def test_a_wide_spot_does_not_loosen_a_goal_at_its_centre():
     (place,) = parse_goal("on(cube, 0.5, 0)", SCENE.updated(spot("zone", np.array([0.5, 0, 0]), 0.1))).places
     assert place.radius == 0.01

@@ -11,9 +11,10 @@ from showhand.client import read_lesson
 from showhand.model.errors import InvalidInput
 from showhand.model.lesson import Addition, Gesture, Task, Waypoint
 from showhand.simulation.layouts import task_scene, taught_scene
-from tests.factories import ROOT, block
+from tests.factories import EXAMPLES, ROOT, block
 
-SOIL, STACKING = read_lesson("soil"), read_lesson(ROOT / "clients" / "examples" / "stacking.yaml")
+SOIL, BLOCKS = read_lesson("soil"), read_lesson("blocks")
+STACKING, PANTRY, TEA = (read_lesson(EXAMPLES / f"{name}.yaml") for name in ("stacking", "pantry", "tea"))
 
 
 @given(st.integers(0, 2**32 - 1))
@@ -37,9 +38,27 @@ def test_a_layout_leaves_room_for_what_a_task_adds(seed):
         assert np.linalg.norm(thing.pose_in_world.position - [0.5, 0, 0]) > thing.radius + crate.radius
 
 
-def test_a_lesson_with_a_gripper_needs_only_its_file(lab):
-    result = lab.run_lesson(STACKING, seed=0)
-    assert [(task.verdict.faults, task.run.status) for task in result.tasks] == [((), "succeeded")] * 3
+@given(st.integers(0, 2**32 - 1))
+def test_what_a_task_piles_up_or_adds_beside_an_object_goes_with_it(seed):
+    random = np.random.default_rng(seed)
+    taught = taught_scene(BLOCKS, random)
+    eight, tower, blocked = (task_scene(task, taught, BLOCKS.layout, random) for task in BLOCKS.tasks[1:])
+    for a, b in combinations(eight.objects, 2):
+        assert np.linalg.norm(a.pose_in_world.position - b.pose_in_world.position) > a.radius + b.radius + 0.069
+    for staged, name, offset in ((tower, "yellow", [0, 0, 0.12]), (blocked, "tall", [0, 0.05, 0])):
+        relative = staged["red"].pose_in_world.inverse() @ staged[name].pose_in_world
+        assert np.allclose(relative.position, offset)
+
+
+@pytest.mark.parametrize(
+    ("lesson", "steps"),
+    [(BLOCKS, [4, 14, 10, 4]), (PANTRY, [6, 8, 4, 6]), (TEA, [10, 8, 8])],
+    ids=["blocks", "pantry", "tea"],
+)
+def test_a_lesson_needs_only_its_file(lab, lesson, steps):
+    result = lab.run_lesson(lesson, seed=0)
+    assert [(task.verdict.faults, task.run.status) for task in result.tasks] == [((), "succeeded")] * len(steps)
+    assert [task.run.steps_done for task in result.tasks] == steps
 
 
 def test_a_seed_repeats_its_recording_and_another_seed_does_not(lab):
@@ -59,7 +78,7 @@ def test_a_lesson_that_cannot_be_shown_stores_none_of_its_takes(lab):
 
 
 def test_no_code_names_a_lessons_things():
-    names = {*SOIL.scene.names, *SOIL.scene.materials}
+    names = {*SOIL.scene.names, *SOIL.scene.materials, *TEA.scene.materials, "basket", "beans", "butter"}
     sources = [path for root in ("libs", "services") for path in (ROOT / root).rglob("*.py")]
     assert len(sources) > 50
     assert {path.name for path in sources if names & set(re.findall(r"\w+", path.read_text().lower()))} == set()

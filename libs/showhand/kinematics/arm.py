@@ -14,7 +14,7 @@ from showhand.model.errors import NoPlan
 from showhand.model.pose import Pose
 from showhand.model.scene import Tool
 
-_CLEAR_OF_LIMITS = 0.02
+CLEAR_OF_LIMITS = 0.02
 _SETTLING_STEPS = 12
 _DRIFT_PER_METRE = 4.0
 _RESTARTS, _MOST_POSTURES = 24, 6
@@ -114,7 +114,7 @@ class Arm:
         return joints[-1], errors[-1]
 
     def _follow(self, targets: Array, start: Array, rests: Array, pulls: Array) -> tuple[Array, Array]:
-        bounds = np.array([self.profile.lower + _CLEAR_OF_LIMITS, self.profile.upper - _CLEAR_OF_LIMITS])
+        bounds = np.array([self.profile.lower + CLEAR_OF_LIMITS, self.profile.upper - CLEAR_OF_LIMITS])
         joints, errors = np.empty((len(targets), len(self.joint_names))), np.empty((len(targets), 6))
         joints[0] = start
         _kernels.follow(self.origins, bounds, targets, rests, pulls, joints, errors)

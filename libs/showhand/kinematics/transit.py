@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from showhand.kinematics import _search
-from showhand.kinematics.arm import Arm, OutOfReach, arm_with
+from showhand.kinematics.arm import CLEAR_OF_LIMITS, Arm, OutOfReach, arm_with
 from showhand.kinematics.collision import LEAST_GAP, Obstacles, densely
 from showhand.kinematics.profiles import arm_profile
 from showhand.model import quaternions
@@ -104,9 +104,10 @@ def _searched(obstacles: Obstacles, ends: Array, most_tilt: float, room: Array, 
 
 
 def _ranges(arm: Arm, ends: Array) -> Array:
-    """Within the limits, a whole turn about the ends: a joint that turns further finds nothing new there."""
-    lower = np.maximum(arm.profile.lower, ends.min(axis=0) - np.pi)
-    return np.array([lower, np.minimum(arm.profile.upper, ends.max(axis=0) + np.pi)])
+    """Clear of the limits, and a whole turn about the ends: a joint that turns further finds nothing new there."""
+    least, greatest = ends.min(axis=0), ends.max(axis=0)
+    lower = np.clip(arm.profile.lower + CLEAR_OF_LIMITS, least - np.pi, least)
+    return np.array([lower, np.clip(arm.profile.upper - CLEAR_OF_LIMITS, greatest, greatest + np.pi)])
 
 
 def _most_tilt(level: Rule, tool: Array, up_in_tool: Array) -> float:

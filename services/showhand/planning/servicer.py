@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 import grpc
 import numpy as np
 
-from showhand.kinematics.arm import arm_with
 from showhand.kinematics.profiles import ArmProfile
+from showhand.kinematics.transit import warm_up
 from showhand.model.arrays import Array
 from showhand.model.errors import InvalidInput
 from showhand.model.goal import demonstration_in
 from showhand.model.plan import Plan
-from showhand.model.scene import Scene, Tool
+from showhand.model.scene import Scene
 from showhand.model.skill import Skill
 from showhand.model.world import World
 from showhand.planning.imitation import goal_shown
@@ -27,11 +27,10 @@ from showhand.v1 import planning_pb2 as pb
 
 
 def build(host: Host) -> Servicers:
-    arm = arm_with(host.settings.profile, Tool())
-    arm.solve(arm.tool_in_world(arm.profile.home))  # compiles the kinematics before the service is ready
+    warm_up()
     store, gateway = StoreClient(host.reach("store")), GatewayClient(host.reach("gateway"))
     workspace = np.array([host.settings.workspace_min, host.settings.workspace_max])
-    return {"PlanningService": PlanningServicer(store, gateway, arm.profile, workspace)}
+    return {"PlanningService": PlanningServicer(store, gateway, host.settings.profile, workspace)}
 
 
 class PlanningServicer:

@@ -1,6 +1,7 @@
 """Where a lesson's objects lie, for a seed."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from showhand.model.scene import Scene, SceneObject, Shape
 
 MOVED_AT_LEAST = 0.15
 _ATTEMPTS, _THROWS = 300, 30
+_UNDER_THE_WRIST = 0.12
 _ROOM_FOR_THE_WRIST = 0.03
 """More than the layout's gap, around an added object, which may be tall."""
 
@@ -31,7 +33,13 @@ def taught_scene(lesson: Lesson, random: np.random.Generator) -> Scene:
         for addition in task.add
         if not (addition.between or addition.beside or addition.thing.name in task.move)
     ]
-    return _rearranged(lesson.scene, lesson.layout, dict.fromkeys(lesson.layout.vary, 0.0), (), later, random)
+    layout, throws = lesson.layout, dict.fromkeys(lesson.layout.vary, 0.0)
+    # The teacher moves no blocker, so the wrist gets room beside tall things, if the ring has it.
+    tallest = max((thing.top_in_world[2] for thing in lesson.scene.objects), default=0.0)
+    if (extra := min(tallest - _UNDER_THE_WRIST, 0.1)) > 0:
+        with suppress(InvalidInput):
+            return _rearranged(lesson.scene, replace(layout, gap=layout.gap + extra), throws, (), later, random)
+    return _rearranged(lesson.scene, layout, throws, (), later, random)
 
 
 def task_scene(task: Task, taught: Scene, layout: Layout, random: np.random.Generator) -> Scene:

@@ -38,11 +38,12 @@ def perform(
     the fingers would touch something.
     """
     assert world.joints is not None
-    roomy, tight = (
-        Obstacles(arm, world.scene, margin, [world.held] if world.held else []) for margin in (0.005, 0.001)
-    )
+    carried = [world.held] if world.held else []
+    roomy, tight = (Obstacles(arm, world.scene, margin, carried) for margin in (0.005, 0.001))
     roomy.arrange(world)
     tight.arrange(world)
+    others = tuple(thing for thing in world.scene.objects if thing.name not in (target, world.held))
+    leaving = Obstacles(arm, replace(world.scene, objects=others), 0.001)
     thing, problems, clumsy = _target(target, world, arm, random), [], []
     for turn, lift in _TRIES:
         facing = bearing(thing.top_in_world, arm.profile.base_in_world) + random.normal(0, 0.1 + 0.03 * lift)
@@ -64,7 +65,8 @@ def perform(
         except OutOfReach as failure:
             problems.append(f"is {failure}")
         else:
-            if motions[0].then is not Grip.KEEP or all(tight.clear(motion.joints) for motion in motions[1:2]):
+            checks = (leaving if motions[0].then is not Grip.KEEP else tight, *[leaving] * len(motions))
+            if all(check.clear(motion.joints) for check, motion in zip(checks, motions[1:], strict=False)):
                 return motions
             clumsy.append(motions)
     if clumsy:
