@@ -28,9 +28,15 @@ runs = listing("List the arm's runs, or show one.", list_runs)
 
 @runs.command()
 def show(run_id: Annotated[str, typer.Argument(metavar="ID")], as_json: Json = False) -> None:
-    """Say what was run, with which skills, and how it ended."""
+    """Say what was run, with which skills, why it planned again if it did, and how it ended."""
     with open_lab() as lab:
         run = lab.store.run(run_id)
-        steps = [str(step) for step in lab.store.plan(run.plan_id).steps]
-    shown = vars(run) | {"skills": ", ".join(run.skills), "created": local_time(run.created), "steps": ", ".join(steps)}
-    emit(as_json, vars(run) | {"steps": steps}, [f"{key}: {value}" for key, value in shown.items() if value != ""])
+        steps, *later = (
+            [str(step) for step in lab.store.plan(each).steps] for each in (run.plan_id, *run.new_plan_ids)
+        )
+    shown = {key: value for key, value in vars(run).items() if key not in ("replans", "new_plan_ids")}
+    shown |= {"skills": ", ".join(run.skills), "created": local_time(run.created), "steps": ", ".join(steps)}
+    for number, (reason, plan_id, new) in enumerate(zip(run.replans, run.new_plan_ids, later, strict=False), 1):
+        shown[f"replan {number}"] = f"{reason}; went on with {plan_id}: {', '.join(new) or 'no steps'}"
+    document = vars(run) | {"steps": steps, "new_plan_steps": later}
+    emit(as_json, document, [f"{key}: {value}" for key, value in shown.items() if value != ""])

@@ -56,6 +56,8 @@ class Plan:
     start: World
     steps: tuple[Step, ...] = ()
     id: str = ""
+    offered: tuple[str, ...] = ()
+    """Every skill that the planner could choose from, as ID@VERSION. A run may need them to recover."""
 
     @property
     def duration(self) -> float:
@@ -76,8 +78,10 @@ class RunStatus(StrEnum):
 @dataclass(frozen=True)
 class Run:
     plan_id: str
+    """The plan with which it began."""
     status: RunStatus
     steps_done: int = 0
+    """In all its plans."""
     reason: str = ""
     recording_id: str = ""
     """The recording of what the arm did."""
@@ -88,3 +92,9 @@ class Run:
     created: str = ""
     resumes: str = ""
     """The interrupted run that this one continues."""
+    replans: tuple[str, ...] = ()
+    """Why it went on with a new plan, each time that it did."""
+    new_plan_ids: tuple[str, ...] = ()
+    """Those plans."""
+    proposed_plan_id: str = ""
+    """A new plan that was stored but not run, because a person must confirm it."""

@@ -30,6 +30,10 @@ class Sensing:
                 "time, 2 s of lag, and 60% of each size"
             )
 
+    def scaled(self, factor: float) -> "Sensing":
+        """With every flaw this many times as bad: `POOR.scaled(2)`."""
+        return Sensing(*(factor * value for value in astuple(self)))
+
 
 USUAL = Sensing(0.002, math.radians(1), 0.0, 0.0, 0.0, 0.0)
 POOR = Sensing(0.005, math.radians(3), 0.005, 0.2, 0.1, 0.1)

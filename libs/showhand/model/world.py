@@ -20,7 +20,7 @@ class World:
     load: str = ""
     """The loose material in the scoop."""
     seen: tuple[str, ...] = ()
-    """The objects that perception has reported. Where the others are is assumed."""
+    """The objects that perception has reported since they last left the fingers. Where the others are is assumed."""
 
     @property
     def finger_gap(self) -> float:

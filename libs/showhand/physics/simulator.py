@@ -23,6 +23,7 @@ _WATCH_EVERY = 3
 _GRAVITY = 9.81
 _GRIP_FORCE = 20.0
 _FINGER_SPEED = 0.06
+_SLIPPED_CLEAR = 0.005
 _PRESSING = 0.01
 """Newtons from which a contact counts."""
 
@@ -36,7 +37,7 @@ class Snapshot:
     positions: list[float]
     """Of the joints, and then the fingers."""
     centres: dict[str, tuple[Sequence[float], Sequence[float]]]
-    """The position and the quaternion of each movable object."""
+    """The position and the quaternion of each object that may have moved."""
 
 
 class Simulator:
@@ -66,11 +67,15 @@ class Simulator:
                 self.close()
                 raise InvalidInput(f"the scene's {name!r} overlaps the arm in its home posture")
         self._movable = {self._bodies[thing.name] for thing in scene.objects if thing.movable}
+        self._displaced = set(self._movable)
+        """The bodies that may be elsewhere than they were staged."""
         self._loose = LooseMaterial(scene)
         self._hits: dict[str, None] = {}
         self._held: int | None = None
         self._gripped: set[int] = set()
         """The bodies that the fingers have pressed since they were last wide open."""
+        self._slipping: set[int] = set()
+        """The bodies that pass through the fingers until they are clear of them."""
         self.command(profile.home, np.zeros_like(profile.home))
         self.grip(closed=False)
 
@@ -105,8 +110,21 @@ class Simulator:
         self._ticks += 1
         if self._ticks % _WATCH_EVERY == 0:
             self._watch_contacts()
+            self._watch_slips()
             if self._scene.tool.kind is ToolKind.SCOOP:
                 self._watch_scoop()
+
+    def put(self, name: str, pose_in_world: Pose) -> None:
+        """Sets an object down elsewhere at once, even a fixed one. What stood on it stays behind."""
+        centre = pose_in_world @ Pose.upright([0, 0, self._scene[name].height / 2])
+        pb.resetBasePositionAndOrientation(self._bodies[name], centre.position, centre.quat_xyzw, self._client)
+        self._displaced.add(self._bodies[name])
+
+    def let_slip(self) -> None:
+        """What the fingers hold falls out of them, at the speed that it has."""
+        if self._held is not None:
+            self._slipping.add(self._held)
+            self._set_graspable(self._held, False)
 
     def sense(self) -> tuple[Array, float | None, Array]:
         """The joint angles, the gap between the fingers, and the wrench.
@@ -124,7 +142,7 @@ class Simulator:
 
     def snapshot(self) -> Snapshot:
         states = pb.getJointStates(self._arm, self._joints + self._fingers, self._client)
-        moving = {self._names[body]: pb.getBasePositionAndOrientation(body, self._client) for body in self._movable}
+        moving = {self._names[body]: pb.getBasePositionAndOrientation(body, self._client) for body in self._displaced}
         return Snapshot(self._scene, [state[0] for state in states], moving)
 
     def object_poses(self) -> tuple[list[str], Pose]:
@@ -168,6 +186,17 @@ class Simulator:
     def _tool_pose(self) -> tuple[Sequence[float], Sequence[float]]:
         position, quat = pb.getLinkState(self._arm, self._tool, 0, 1, self._client)[4:6]
         return position, quat
+
+    def _set_graspable(self, body: int, graspable: bool) -> None:
+        for finger in self._fingers:
+            for link in range(-1, pb.getNumJoints(body, self._client)):
+                pb.setCollisionFilterPair(self._arm, body, finger, link, graspable, self._client)
+
+    def _watch_slips(self) -> None:
+        for body in sorted(self._slipping):
+            if not pb.getClosestPoints(self._arm, body, _SLIPPED_CLEAR, **self._on):
+                self._slipping.remove(body)
+                self._set_graspable(body, True)
 
     def _watch_scoop(self) -> None:
         centre, quat = self._tool_pose()

@@ -6,19 +6,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from showhand.model import quaternions
 from showhand.model.arrays import Array, Mask
 from showhand.model.pose import Pose
-from showhand.model.scene import FARTHEST, GRIPPER_OPENING, SceneObject, Shape, ToolKind
+from showhand.model.scene import FARTHEST, GRIPPER_OPENING, WALL, SceneObject, Shape, ToolKind
 from showhand.model.trajectory import Trajectory
 from showhand.model.world import World
 from showhand.predicates import geometry
+from showhand.predicates.resting import rested
+from showhand.predicates.surfaces import surface_if_wider
+from showhand.predicates.track import Track
 
 _BLOCK_SECONDS = 0.5
-_MEMORY = 120
-"""The most sightings over which the pose of an object at rest is averaged."""
-_SHIFT, _TURN = 0.002, np.radians(1)
-"""The noise expected of one sighting."""
+_FRESH_SECONDS, _HIDDEN_SECONDS = 0.15, 2.0
+"""How old a sighting may be and stand for now, and after how long without one an object is taken to be out of view."""
+_SHARP = 0.002
+"""Metres of noise up to which a lab's description of its shapes is taken at its word."""
 _GRASP_WITHIN = 0.015
 _SHUT, _AJAR = 0.002, GRIPPER_OPENING - 0.003
 
@@ -28,17 +30,32 @@ class Tracker:
 
     def __init__(self, world: World) -> None:
         self.world = world
-        self._sightings: dict[str, int] = {}
+        self._tracks: dict[str, Track] = {}
+        self._awaited_since: dict[str, float] = {}
+        self._now = 0.0
+
+    @property
+    def unsettled(self) -> set[str]:
+        """The objects that it pays to watch for longer: they have just moved, been let go or dropped out of view."""
+        ages = {name: self._now - since for name, since in self._awaited_since.items() if name != self.world.held}
+        return {
+            name
+            for name, age in ages.items()
+            if age < _HIDDEN_SECONDS and (age > _FRESH_SECONDS or not self._tracks[name].settled)
+        }
 
     def update(self, samples: Trajectory) -> list[int]:
         """Takes in the next samples. Returns the indices at which the tool took something up or gave it up."""
         edges = [0, len(samples)]
         if samples.objects:
-            blocks = (samples.times - samples.times[0]) // _BLOCK_SECONDS
-            edges[1:1] = (np.flatnonzero(np.diff(blocks)) + 1).tolist()
+            changes = np.diff((samples.times - samples.times[0]) // _BLOCK_SECONDS) != 0
+            if samples.gripper is not None:  # sightings count up to a grasp, and from a release
+                changes |= np.diff(_pinching(np.append(self.world.finger_gap, samples.gripper[:-1])))
+            edges[1:1] = (np.flatnonzero(changes) + 1).tolist()
         path, events = samples.tool_in_world, []
         for start, end in pairwise(edges):
-            self.look({name: poses[start:end] for name, poses in samples.objects.items()})
+            self._now = float(samples.times[end - 1])
+            self.look({name: poses[start:end] for name, poses in samples.objects.items()}, samples.times[start:end])
             if self.world.scene.tool.kind is ToolKind.SCOOP:
                 events += [start + k for k in self._follow_scoop(path[start:end])]
             elif samples.gripper is not None:
@@ -51,29 +68,28 @@ class Tracker:
         )
         return events
 
-    def look(self, objects: Mapping[str, Pose]) -> None:
-        """Takes in a run of sightings of each of these objects."""
+    def look(self, objects: Mapping[str, Pose], times: Array | None = None) -> None:
+        """Takes in a run of sightings of each of these objects, made at these times or else just now."""
+        moved, first = {}, []
         for thing in self.world.scene.objects:
-            if thing.name not in objects or thing.name == self.world.held:
+            if (name := thing.name) not in objects or name == self.world.held:
                 continue
-            poses = objects[thing.name]
+            poses, known = objects[name], name in self.world.seen
             if not (seen := np.flatnonzero((np.abs(poses.position) < FARTHEST).all(axis=1))).size:
                 continue
-            before, quats = thing.pose_in_world, poses.quat_xyzw[seen]
-            quats = np.where(np.isfinite(quats).all(axis=1, keepdims=True), quats, before.quat_xyzw)
-            position = poses.position[seen].mean(axis=0)
-            quat = quaternions.normalized(quaternions.continuing(before.quat_xyzw, quats).mean(axis=0))
-            allowance = 1 + 5 / np.sqrt(len(seen))
-            at_rest = (
-                np.linalg.norm(position - before.position) < allowance * _SHIFT
-                and quaternions.angle_between(quat, before.quat_xyzw) < allowance * _TURN
-            )
-            count = len(seen) + (min(self._sightings.get(thing.name, 0), _MEMORY) if at_rest else 0)
-            self._sightings[thing.name], share = count, len(seen) / count
-            quat = quaternions.normalized(before.quat_xyzw + share * (quat - before.quat_xyzw))
-            self._change(thing.at(Pose(before.position + share * (position - before.position), quat)))
-            if thing.name not in self.world.seen:
-                self.world = replace(self.world, seen=(*self.world.seen, thing.name))
+            quats = poses.quat_xyzw[seen]
+            if not (finite := np.isfinite(quats)).all():
+                quats = np.where(finite.all(axis=1, keepdims=True), quats, thing.pose_in_world.quat_xyzw)
+            if name not in self._tracks:
+                self._tracks[name] = Track(thing.pose_in_world if known else None)
+            if (pose := self._tracks[name].add(poses.position[seen], quats)) is not None:
+                moved[name] = pose
+            self._awaited_since[name] = self._now if times is None else float(times[seen[-1]])
+            first += [name] * (not known)
+        if moved:
+            self._change(*rested(self.world, moved, min(self._tracks[name].noise for name in moved)))
+        if first:
+            self.world = replace(self.world, seen=(*self.world.seen, *first))
 
     def _change(self, *things: SceneObject) -> None:
         self.world = replace(self.world, scene=self.world.scene.updated(*things))
@@ -85,17 +101,23 @@ class Tracker:
 
     def _follow_gripper(self, path: Pose, gaps: Array) -> list[int]:
         gaps = np.concatenate([[self.world.finger_gap], gaps])
-        pinching = (gaps > _SHUT) & (gaps < _AJAR)
-        events = []
+        pinching, events = _pinching(gaps), []
         for k in np.flatnonzero(np.diff(pinching)).tolist():
             self._move_tool(path[k])
             held = self._between_fingers(path.position[k]) if gaps[k] >= _AJAR and pinching[k + 1] else ""
             if held != self.world.held:
-                self._sightings.pop(self.world.held, None)
+                self._lose_sight_of(self.world.held)
                 self.world = replace(self.world, held=held)
                 events.append(k)
         self.world = replace(self.world, gripper=float(gaps[-1]))
         return events
+
+    def _lose_sight_of(self, name: str) -> None:
+        """Where a thing lies that has left the fingers is assumed until it is seen again."""
+        if track := self._tracks.get(name):
+            track.forget()
+            self._awaited_since[name] = self._now
+        self.world = replace(self.world, seen=tuple(other for other in self.world.seen if other != name))
 
     def _between_fingers(self, point: Array) -> str:
         gaps = [(geometry.gap_to(thing, point), thing.name) for thing in self.world.scene.objects if thing.movable]
@@ -108,7 +130,7 @@ class Tracker:
         while True:
             rest = path[at:]
             stocked = [t for t in self.world.scene.objects if t.shape is Shape.CONTAINER and any(t.contents.values())]
-            dips = np.array([geometry.dipped_in(thing, tool, rest) for thing in stocked], dtype=bool)
+            dips = np.array([self._dipped_in(thing, rest.position) for thing in stocked], dtype=bool)
             dipped = dips.any(axis=0) if stocked else np.zeros(len(rest.position), dtype=bool)
             # A steeply tipped scoop keeps nothing, and a buried one loses nothing.
             changes = tipped[at:] & ~dipped if self.world.load else dipped & ~tipped[at:]
@@ -126,9 +148,23 @@ class Tracker:
             events.append(at + first)
             at += first + 1
 
+    def _dipped_in(self, container: SceneObject, points: Array) -> Mask:
+        """Where things are seen poorly, a cup that is well inside counts if it would fill in a narrower container."""
+        tool, track = self.world.scene.tool, self._tracks.get(container.name)
+        surface = surface_if_wider(container, tool, 0.0)
+        if track and track.noise > _SHARP:
+            highest = surface_if_wider(container, tool, -3 * (track.noise - _SHARP))
+            surface = max(surface, min(highest, container.top_in_world[2] - tool.depth / 2))
+        below: Mask = points[:, 2] < surface
+        return below & (geometry.beyond_outline(container, points) < -WALL) if below.any() else below
+
     def _gain(self, container: SceneObject, material: str, scoops: int) -> None:
         contents = {**container.contents, material: container.contents.get(material, 0) + scoops}
         self._change(replace(container, contents=contents))
+
+
+def _pinching(gaps: Array) -> Mask:
+    return (gaps > _SHUT) & (gaps < _AJAR)
 
 
 def plain_gaps(closed: Mask) -> Array:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import Any
 
 import grpc
 
 from showhand.model.control import RunRecord, RunState
 from showhand.model.errors import Unavailable
 from showhand.model.plan import Plan, Run, RunStatus
+from showhand.model.world import World
 from showhand.rpc.convert import unpack
 from showhand.rpc.heartbeat import heartbeat
 from showhand.rpc.remote import Remote
@@ -24,12 +26,23 @@ class LoadedRun:
     outcome: Run | None = None
     """Set by the supervisor. Without it, the run is left to wait for a person."""
 
-    def step(self, index: int) -> None:
-        fields = {"lease_id": self.lease_id, "run_id": self.id, "step": index}
+    def step(self, index: int, motions: int | None = None) -> World:
+        """Makes what is left of a step or, given `motions`, of that many of its first. Gives the world just then."""
+        return unpack(World, self._call("RunStep", step=index, motions=motions).world)
+
+    def watch(self) -> World:
+        """The world, once the objects in view are at rest and well seen."""
+        return unpack(World, self._call("WatchWorld").world)
+
+    def replace_plan(self, plan: Plan) -> None:
+        """Has the gateway check a new plan whole. Raises Unconfirmed if a person must agree to it."""
+        self._call("ReplacePlan", plan=plan)
+
+    def _call(self, method: str, **fields: Any) -> Any:
+        fields |= {"lease_id": self.lease_id, "run_id": self.id}
         if self._caller:
-            self._runs.call_for(self._caller, "RunStep", **fields)
-        else:
-            self._runs.call("RunStep", timeout=None, **fields)
+            return self._runs.call_for(self._caller, method, **fields)
+        return self._runs.call(method, timeout=None, **fields)
 
 
 class RunClient:

@@ -16,9 +16,11 @@ from showhand.driver.shared import TICK_ROWS, Order, Report
 from showhand.kinematics.arm import arm_with
 from showhand.model.arrays import Array
 from showhand.model.control import ArmDescription, ServoInfo
+from showhand.model.disturbance import Disturbance
 from showhand.model.errors import Interrupted, Refused
 from showhand.model.pose import Pose
 from showhand.model.scene import Scene, Tool
+from showhand.model.sensing import USUAL, Sensing
 from showhand.model.skill import Grip
 from showhand.model.trajectory import Trajectory
 from showhand.model.truth import Truth
@@ -179,8 +181,13 @@ class Driver:
     def wait(self, seconds: float) -> None:
         self.servo.request("wait", seconds)
 
-    def reset(self, scene: Scene, seed: int) -> None:
-        self.servo.request("reset", scene, seed)
+    def reset(self, scene: Scene, seed: int, sensing: Sensing = USUAL) -> Scene:
+        """Gives the scene as a lab that senses like this would describe it."""
+        described: Scene = self.servo.request("reset", scene, seed, sensing)
+        return described
+
+    def disturb(self, disturbance: Disturbance) -> None:
+        self.servo.request("disturb", disturbance)
 
     def truth(self) -> Truth:
         truth: Truth = self.servo.request("truth")

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 from showhand.model.arrays import Array
+from showhand.model.disturbance import Disturbance
 from showhand.model.scene import Scene
+from showhand.model.sensing import Sensing
 from showhand.model.truth import Truth
 
 SLOWEST_HZ, FASTEST_HZ = 10, 1000
@@ -70,6 +72,16 @@ class SimulatedArm(Protocol):
     def reset(self, scene: Scene, seed: int) -> None: ...
 
     def truth(self) -> Truth: ...
+
+
+@runtime_checkable
+class TroubledArm(Protocol):
+    """What a simulated arm has besides if things can be made to go wrong for it. A reset ends both."""
+
+    def impair(self, sensing: Sensing) -> Scene:
+        """Called just after `reset`. Gives the scene as a lab that senses like this would describe it."""
+
+    def disturb(self, disturbance: Disturbance) -> None: ...
 
 
 ENDS_WITH_PROCESS = Watchdog("the simulation ends with the servo's process", 0.0)

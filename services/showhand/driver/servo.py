@@ -13,14 +13,16 @@ import numpy as np
 from showhand.driver import _kernels
 from showhand.driver.cycle import Cycle
 from showhand.driver.force import ForceWatch
-from showhand.driver.interface import ArmDriver, SimulatedArm
+from showhand.driver.interface import ArmDriver, SimulatedArm, TroubledArm
 from showhand.driver.messages import Course, Reply, Request, Setup, Silenced
 from showhand.driver.pacing import LEAD_SECONDS, Pacer, take_priority
 from showhand.driver.shared import SAMPLE_ROWS, Order, Report, SharedMemory
 from showhand.model.arrays import Array, minimum_jerk
 from showhand.model.control import ServoInfo
-from showhand.model.errors import Interrupted, ShowhandError
+from showhand.model.disturbance import Disturbance
+from showhand.model.errors import Interrupted, Refused, ShowhandError
 from showhand.model.scene import Scene
+from showhand.model.sensing import USUAL, Sensing
 from showhand.model.truth import Truth
 
 Task = Generator[Array | None, None, None]
@@ -144,16 +146,28 @@ class Servo:
         self._fault = ""
         self._force.forget()
 
-    def reset(self, scene: Scene, seed: int) -> None:
+    def reset(self, scene: Scene, seed: int, sensing: Sensing) -> Scene:
+        """Gives the scene as it is to be described."""
         assert isinstance(self._arm, SimulatedArm)
+        troubled = None if sensing == USUAL else self._troubled()
         self._arm.reset(scene, seed)
+        described = troubled.impair(sensing) if troubled else scene
         self._cycle.restart()
         self._pacer.restart()
         self._fault = ""
+        return described
+
+    def disturb(self, disturbance: Disturbance) -> None:
+        self._troubled().disturb(disturbance)
 
     def truth(self) -> Truth:
         assert isinstance(self._arm, SimulatedArm)
         return self._arm.truth()
+
+    def _troubled(self) -> TroubledArm:
+        if not isinstance(self._arm, TroubledArm):
+            raise Refused(f"the {self._setup.driver} driver simulates neither poor sensing nor disturbances")
+        return self._arm
 
     def _reason_to_halt(self, turn: int) -> Interrupted | None:
         if self._fault:

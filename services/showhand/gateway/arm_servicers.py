@@ -7,10 +7,12 @@ import numpy as np
 
 from showhand.gateway.control import HEARTBEAT_SECONDS
 from showhand.gateway.gateway import Gateway
+from showhand.model.disturbance import Disturbance
 from showhand.model.errors import InvalidInput
 from showhand.model.plan import Motion, Plan
 from showhand.model.pose import Pose
 from showhand.model.scene import Scene
+from showhand.model.sensing import USUAL, Sensing
 from showhand.model.skill import Grip
 from showhand.model.speeds import USUAL_SPEED
 from showhand.rpc.convert import pack, unpack, unpack_field
@@ -60,16 +62,25 @@ class DriverServicer:
 
 class RunServicer:
     def __init__(self, gateway: Gateway) -> None:
-        self._runs = gateway.runs
+        self._gateway, self._runs = gateway, gateway.runs
 
     def LoadRun(self, request: run_pb2.LoadRunRequest, call: Call) -> run_pb2.LoadRunResponse:
         plan = unpack(Plan, request.plan)
         self._runs.load(request.lease_id, request.run_id, plan, request.resumes, request.confirmed, call.add_callback)
         return run_pb2.LoadRunResponse(heartbeat=HEARTBEAT_SECONDS)
 
+    def ReplacePlan(self, request: run_pb2.ReplacePlanRequest, call: Call) -> run_pb2.ReplacePlanResponse:
+        self._runs.replace_plan(request.lease_id, request.run_id, unpack(Plan, request.plan), call.add_callback)
+        return run_pb2.ReplacePlanResponse()
+
     def RunStep(self, request: run_pb2.RunStepRequest, call: Call) -> run_pb2.RunStepResponse:
-        self._runs.step(request.lease_id, request.run_id, request.step, call.add_callback)
-        return run_pb2.RunStepResponse()
+        motions = request.motions if request.HasField("motions") else None
+        self._runs.step(request.lease_id, request.run_id, request.step, motions, call.add_callback)
+        return pack(run_pb2.RunStepResponse, world=self._gateway.observe())
+
+    def WatchWorld(self, request: run_pb2.WatchWorldRequest, call: Call) -> run_pb2.WatchWorldResponse:
+        world = self._gateway.settled_world(request.lease_id, request.run_id, call.add_callback)
+        return pack(run_pb2.WatchWorldResponse, world=world)
 
     def EndRun(self, request: run_pb2.EndRunRequest, _: Call) -> run_pb2.EndRunResponse:
         self._runs.end(request.run_id, request.interrupted, request.failed)
@@ -87,8 +98,13 @@ class SimulatedArmServicer:
         self._gateway = gateway
 
     def Reset(self, request: simulated_arm_pb2.ResetRequest, call: Call) -> simulated_arm_pb2.ResetResponse:
-        self._gateway.reset(request.lease_id, unpack(Scene, request.scene), request.seed, call.add_callback)
+        sensing = unpack(Sensing, request.sensing) if request.HasField("sensing") else USUAL
+        self._gateway.reset(request.lease_id, unpack(Scene, request.scene), request.seed, sensing, call.add_callback)
         return simulated_arm_pb2.ResetResponse()
+
+    def Disturb(self, request: simulated_arm_pb2.DisturbRequest, _: Call) -> simulated_arm_pb2.DisturbResponse:
+        self._gateway.driver.disturb(unpack(Disturbance, request))
+        return simulated_arm_pb2.DisturbResponse()
 
     def Guide(self, request: simulated_arm_pb2.GuideRequest, call: Call) -> simulated_arm_pb2.GuideResponse:
         self._gateway.commands.guide([unpack(Motion, motion) for motion in request.motions], call.add_callback)

@@ -8,7 +8,7 @@ from threading import BoundedSemaphore, Lock
 
 import numpy as np
 
-from showhand.driver.driver import Driver, Ticks
+from showhand.driver.driver import Driver, Ticks, Turn
 from showhand.driver.messages import Setup
 from showhand.gateway.commands import Commands
 from showhand.gateway.control import Control, OnCancel
@@ -17,10 +17,11 @@ from showhand.gateway.perception import Perception
 from showhand.gateway.recorder import Intent, Recorder
 from showhand.gateway.runs import Runs
 from showhand.model.control import ArmState, Envelope
-from showhand.model.errors import InvalidInput, Refused
+from showhand.model.errors import Interrupted, InvalidInput, Refused
 from showhand.model.labels import check_text
 from showhand.model.pose import Pose
 from showhand.model.scene import Scene
+from showhand.model.sensing import Sensing
 from showhand.model.trajectory import Trajectory
 from showhand.model.world import World
 from showhand.predicates import Tracker
@@ -28,6 +29,8 @@ from showhand.runtime.settings import Settings
 
 _FIRST_LOOK_SECONDS = 1.5
 """How long a new scene is watched, so that the noise on its poses averages out before anything is planned."""
+_GLANCE_SECONDS, _MOST_GLANCES = 0.2, 30
+"""An object whose pose is in doubt is watched a little at a time, until it no longer is."""
 _STREAMS, _STREAM_SECONDS = 32, 0.02
 
 
@@ -46,7 +49,7 @@ class Gateway:
         self.driver = driver = Driver(setup_of(settings))
         self._journal = Journal(settings.spool, driver.arm.profile.name, driver.info.simulated)
         self.control, driver.on_samples = Control(driver, self._journal, self._let_go), self._take_in
-        self._watch(replace(self._journal.now.world or World(Scene()), seen=()), 0)
+        self._watch(replace(self._journal.now.world or World(Scene()), seen=()))
         self.runs = Runs(settings, driver, self.control, self._journal, self.observe)
         self.commands = Commands(driver, self.control, self.runs, self.observe)
 
@@ -111,23 +114,32 @@ class Gateway:
         self.control.lease.require(lease_id)
         if self.driver.info.simulated and scene.tool != self.driver.arm.tool:
             raise Refused("the simulated arm carries another tool; reset it with this scene")
-        with self.driver.turn():
+        with self.driver.turn() as turn:
             self.runs.require_none(even_waiting=True)
             self.recorder.cut_short("the scene was replaced")
-            self._watch(World(scene), _FIRST_LOOK_SECONDS)
+            self._watch(World(scene), turn)
 
-    def reset(self, lease_id: str, scene: Scene, seed: int, on_cancel: OnCancel) -> None:
+    def reset(self, lease_id: str, scene: Scene, seed: int, sensing: Sensing, on_cancel: OnCancel) -> None:
         """The old world's interrupted run and protective stop go with it. A person's stop does not."""
         self.control.lease.require(lease_id)
         if self._journal.now.protective:
             self.control.clear()
-        with self.control.turn(lease_id, on_cancel):
+        with self.control.turn(lease_id, on_cancel) as turn:
             self.runs.require_none(even_waiting=False)
             self.recorder.cut_short("the scene was replaced")
-            self.driver.reset(scene, seed)
+            described = self.driver.reset(scene, seed, sensing)
             if self.runs.record:
                 self.runs.abandon()
-            self._watch(World(scene), _FIRST_LOOK_SECONDS)
+            self._watch(World(described), turn)
+
+    def settled_world(self, lease_id: str, run_id: str, on_cancel: OnCancel) -> World:
+        """For a run to decide on. The arm stands still meanwhile."""
+        self.runs.require_under_way(run_id)
+        with self.control.turn(lease_id, on_cancel) as turn:
+            self._settle(turn)
+            if turn.halted:
+                raise Interrupted(turn.halted)
+        return self.observe()
 
     def start_recording(self, lease_id: str, intent: Intent) -> str:
         self.control.require(lease_id)
@@ -137,12 +149,25 @@ class Gateway:
             intent, world if world.scene.objects else None, self.driver.arm.profile.name, self._robot
         )
 
-    def _watch(self, world: World, seconds: float) -> None:
+    def _watch(self, world: World, turn: Turn | None = None) -> None:
+        """With a turn at the arm, it takes a good first look."""
         with self._tracking:
             self.driver.mount(world.scene.tool)
             self._tracker, self._perception = Tracker(world), Perception()
-        self.driver.wait(seconds)
+        self.driver.wait(_FIRST_LOOK_SECONDS if turn else 0)
+        if turn:
+            self._settle(turn)
         self._journal.write(world=self.observe())
+
+    def _settle(self, turn: Turn) -> None:
+        """Each object need settle only once, as among many there is always one that has just dropped out of view."""
+        doubtful = set(self.observe().scene.names)
+        for _ in range(_MOST_GLANCES):
+            with self._tracking:
+                doubtful &= self._tracker.unsettled
+            if turn.halted or not doubtful:
+                return
+            self.driver.wait(_GLANCE_SECONDS)
 
     def _take_in(self, samples: Trajectory) -> None:
         recorded, from_driver = self._perception.laid_over(samples)

@@ -31,6 +31,8 @@ class _Loaded:
     """What is left of each step."""
     resumed: bool
     turn: Turn | None = None
+    begun: bool = False
+    """Whether the run has moved the arm, by this plan or another."""
 
 
 class Runs:
@@ -64,8 +66,7 @@ class Runs:
         with self._control.turn(lease_id, on_cancel) as turn:
             self._driver.require_unguided()
             world, fingerprint = self._observe(), _fingerprint(plan)
-            if (plan.arm, plan.start.scene.tool) != (self._driver.arm.profile.name, self._driver.arm.tool):
-                raise Refused(f"the plan is for a {plan.arm} with a {plan.start.scene.tool.kind}, which this is not")
+            self._require_for_this_arm(plan)
             self.require_none(even_waiting=not resumes)
             if resumes and not ((run := self.record) and (run.state.run_id, run.fingerprint) == (resumes, fingerprint)):
                 raise Refused(f"no run {resumes} of this plan waits")
@@ -74,21 +75,40 @@ class Runs:
             run = replace(waiting or RunRecord(state, world, world, fingerprint=fingerprint), state=state)
             level = _keeps_level(plan, state.step)
             legs = itinerary(plan, waiting, self._driver.checker(), world, self._level_rule(world, level, run.left))
-            approaching = any(leg.motion is None for step in legs for leg in step)
-            new = not self._driver.info.simulated and (approaching or fingerprint not in self._journal.now.proven)
-            if new and self._settings.confirm_first_run and not confirmed and (approaching if resumes else any(legs)):
-                speed = min(self._control.speed, self._settings.first_run_speed)
-                raise Unconfirmed(f"these motions are new to this arm, so confirm a first run, at {speed:.0%} speed")
+            new = self._is_new(legs, fingerprint, confirmed, resuming=bool(resumes))
             with self._lock:
                 if turn.halted or self.record is not waiting:
                     raise Interrupted(turn.halted or "the run was abandoned")
                 self._control.lease.lend(lease_id, run_id)
                 self._control.cap_speed(self._settings.first_run_speed if new else 1.0)
-                self._loaded = _Loaded(plan, legs, resumed=bool(resumes))
+                self._loaded = _Loaded(plan, legs, resumed=bool(resumes), begun=bool(resumes))
                 self._journal.write(run=replace(run, level=level, left=world))
 
-    def step(self, lease_id: str, run_id: str, index: int, on_cancel: OnCancel) -> None:
+    def replace_plan(self, lease_id: str, run_id: str, plan: Plan, on_cancel: OnCancel) -> None:
+        """Only while the run is under way, so never after a stop. Whoever confirmed the old plan has not seen this."""
+        self.require_under_way(run_id)
+        with self._control.turn(lease_id, on_cancel) as turn, self._stepping:
+            (run, loaded), world, fingerprint = self._under_way(run_id), self._observe(), _fingerprint(plan)
+            self._require_for_this_arm(plan)
+            level = _keeps_level(plan, 0)
+            legs = itinerary(plan, None, self._driver.checker(), world, self._level_rule(world, level, run.left))
+            new = self._is_new(legs, fingerprint, confirmed=False, resuming=False)
+            with self._lock:
+                if turn.halted:
+                    raise Interrupted(turn.halted)
+                self.require_under_way(run_id)
+                if new:
+                    self._control.cap_speed(self._settings.first_run_speed)
+                self._loaded = _Loaded(plan, legs, resumed=False, begun=loaded.begun)
+                state = RunState(run_id, plan.id, plan.goal, len(plan.steps))
+                self._journal.write(run=RunRecord(state, world, world, level=level, fingerprint=fingerprint))
+
+    def require_under_way(self, run_id: str) -> None:
         self._under_way(run_id)
+
+    def step(self, lease_id: str, run_id: str, index: int, motions: int | None, on_cancel: OnCancel) -> None:
+        """Makes what is left of a step or, given `motions`, of that many of its first."""
+        self.require_under_way(run_id)
         with self._control.turn(lease_id, on_cancel) as turn, self._stepping:
             with self._lock:
                 run, loaded = self._under_way(run_id)
@@ -99,11 +119,11 @@ class Runs:
                 if index > run.state.step:
                     state, level = replace(run.state, step=index), _keeps_level(loaded.plan, index)
                     self._change(state=state, before=self._observe(), motion=0, time=0.0, level=level)
-                loaded.turn = turn
+                loaded.turn, loaded.begun, legs = turn, True, loaded.legs[index]
             try:
-                while loaded.legs[index]:
-                    self._make(turn, *loaded.legs[index][0])
-                    del loaded.legs[index][0]
+                while legs and (motions is None or _motion_ahead(legs) < motions):
+                    self._make(turn, *legs[0])
+                    del legs[0]
             except ShowhandError as error:
                 self.interrupt(str(error))
                 raise
@@ -132,7 +152,7 @@ class Runs:
         with self._lock:
             if (run := self.record) and (loaded := self._loaded):
                 waiting = replace(run, state=replace(run.state, interrupted=why), left=self._observe())
-                self._unload(run=waiting if loaded.turn or loaded.resumed else None)
+                self._unload(run=waiting if loaded.begun else None)
 
     def abandon(self) -> RunState:
         with self._lock:
@@ -141,6 +161,19 @@ class Runs:
                 raise Refused("no run waits")
             self._journal.write(run=None)
             return run.state
+
+    def _require_for_this_arm(self, plan: Plan) -> None:
+        if (plan.arm, plan.start.scene.tool) != (self._driver.arm.profile.name, self._driver.arm.tool):
+            raise Refused(f"the plan is for a {plan.arm} with a {plan.start.scene.tool.kind}, which this is not")
+
+    def _is_new(self, legs: list[list[Leg]], fingerprint: str, confirmed: bool, resuming: bool) -> bool:
+        """Whether these motions are new to a real arm. Raises Unconfirmed if a person must yet agree to them."""
+        approaching = any(leg.motion is None for step in legs for leg in step)
+        new = not self._driver.info.simulated and (approaching or fingerprint not in self._journal.now.proven)
+        if new and self._settings.confirm_first_run and not confirmed and (approaching if resuming else any(legs)):
+            speed = min(self._control.speed, self._settings.first_run_speed)
+            raise Unconfirmed(f"these motions are new to this arm, so confirm a first run, at {speed:.0%} speed")
+        return new
 
     def _level_rule(self, world: World, held_too: bool, left: World) -> Rule | None:
         """A load that a hand has tilted further may get no worse, and has no slack that small moves could add up."""
@@ -175,6 +208,11 @@ class Runs:
         self._control.lease.take_back()
         self._control.cap_speed(1.0)
         self._journal.write(**changes)
+
+
+def _motion_ahead(legs: list[Leg]) -> int:
+    """The way back to a plan goes with the motion that it leads to."""
+    return next(leg.motion for leg in legs if leg.motion is not None)
 
 
 def _keeps_level(plan: Plan, step: int) -> bool:

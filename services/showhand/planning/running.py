@@ -1,17 +1,21 @@
 """A stored plan's run on the gateway's arm, from its first check to its stored outcome."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import grpc
 
-from showhand.model.errors import Refused
-from showhand.model.ids import record_id, versioned
+from showhand.model.control import RunRecord
+from showhand.model.errors import Interrupted, InvalidInput, NoPlan, Refused, Unavailable, Unconfirmed
+from showhand.model.ids import record_id
 from showhand.model.labels import MAX_CHARACTERS, Labels
-from showhand.model.plan import Run, RunStatus
+from showhand.model.plan import Plan, Run, RunStatus
 from showhand.planning.planner import Planner
-from showhand.planning.supervisor import require_as_planned, supervise
+from showhand.planning.recovery import Recovery, skills_used
+from showhand.planning.supervisor import Supervisor, require_as_planned
 from showhand.rpc.gateway import GatewayClient
 from showhand.rpc.remote import Progress, new_request_id
+from showhand.rpc.runs import LoadedRun
 from showhand.rpc.store import StoreClient
 from showhand.v1 import planning_pb2 as pb
 
@@ -28,7 +32,7 @@ class Runner:
         plan = self._store.plan(resumed.state.plan_id if resumed else request.plan_id)
         if resumed or not waiting:  # otherwise the gateway refuses, with the better reason
             require_as_planned(plan, gateway.state().arm, gateway.observe(), resumed)
-        for skill in dict.fromkeys(versioned(step.skill_id, step.skill_version) for step in plan.steps):
+        for skill in skills_used(plan):
             self._store.skill(skill)  # refuses one that is in the bin
         name, resumes = plan.goal[:MAX_CHARACTERS], resumed.state.run_id if resumed else ""
         run_id, lease_id, confirmed = record_id("run", request_id), request.lease_id, request.confirmed
@@ -36,11 +40,42 @@ class Runner:
             gateway.runs.loaded(lease_id, run_id, plan, resumes=resumes, confirmed=confirmed, caller=call) as loaded,
             gateway.recording(lease_id, name, labels=Labels(task=name), by_robot=True) as recording,
         ):
-            self._store.save_run(request_id, Run(plan.id, RunStatus.UNFINISHED, 0, "", recording.id, resumes=resumes))
-            loaded.outcome = run = supervise(plan, loaded.step, gateway.observe, progress, recording.mark, resumed)
+            run = Run(plan.id, RunStatus.UNFINISHED, recording_id=recording.id, resumes=resumes)
+            run = self._store.save_run(request_id, run)
+            loaded.outcome = run = self._pursue(run, plan, loaded, resumed, progress, recording.mark)
         if recording.fault and (run.status is not RunStatus.INTERRUPTED or not recording.stored):
             run = replace(run, reason="; ".join(filter(None, [run.reason, recording.fault])))
         recording_id = recording.id if recording.stored or recording.waiting else ""
-        return self._store.save_run(
-            new_request_id(), replace(run, id=run_id, recording_id=recording_id, resumes=resumes)
-        )
+        return self._store.save_run(new_request_id(), replace(run, recording_id=recording_id))
+
+    def _pursue(
+        self,
+        run: Run,
+        plan: Plan,
+        loaded: LoadedRun,
+        resumed: RunRecord | None,
+        progress: Progress,
+        on_step: Callable[[str], object],
+    ) -> Run:
+        """One plan after another, for as long as each fails in a way that a new one may mend. A stop is no such way."""
+        recovery = Recovery(plan, self._store, self._planner)
+        while True:
+            outcome, resumed = Supervisor(plan, loaded, resumed).supervise(progress, on_step), None
+            run = replace(run, steps_done=run.steps_done + outcome.steps_done)
+            if outcome.status is not RunStatus.FAILED:
+                return replace(run, status=outcome.status, reason=outcome.reason)
+            try:
+                plan = recovery.new_plan(plan, outcome, progress)
+                loaded.replace_plan(plan)
+                run = replace(run, replans=(*run.replans, outcome.reason), new_plan_ids=(*run.new_plan_ids, plan.id))
+                self._store.save_run(new_request_id(), run)
+            except Unconfirmed:
+                # The gateway has a run wait that fails with a load which must stay level.
+                waits = plan.start.load or (plan.start.held and (now := self._gateway.runs.journal()) and now.level)
+                commands = "`showhand abandon` and then " * bool(waits) + f"`showhand run --plan {plan.id}`"
+                reason = f"{outcome.reason}; a person must confirm the new plan {plan.id}, with {commands}"
+                return replace(run, status=RunStatus.FAILED, reason=reason, proposed_plan_id=plan.id)
+            except (NoPlan, InvalidInput) as error:
+                return replace(run, status=RunStatus.FAILED, reason=f"{outcome.reason}; {error}")
+            except (Interrupted, Refused, Unavailable) as error:
+                return replace(run, status=RunStatus.INTERRUPTED, reason=f"{outcome.reason}; {error}")

@@ -1,0 +1,78 @@
+"""Whether a run may plan again after a plan has failed, and the plan if it may."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from showhand.model import quaternions
+from showhand.model.errors import NoPlan, NotFound
+from showhand.model.ids import versioned
+from showhand.model.plan import Plan
+from showhand.model.skill import Skill
+from showhand.model.world import World
+from showhand.planning.planner import Planner
+from showhand.planning.supervisor import Outcome, involved, unseen
+from showhand.rpc.remote import Progress, new_request_id
+from showhand.rpc.store import StoreClient
+
+MAX_REPLANS = 5
+_TOPPLED = np.radians(30)
+
+
+def skills_used(plan: Plan) -> list[str]:
+    return list(dict.fromkeys(versioned(step.skill_id, step.skill_version) for step in plan.steps))
+
+
+class Recovery:
+    """For one run, which begins with the plan `first`."""
+
+    def __init__(self, first: Plan, store: StoreClient, planner: Planner) -> None:
+        self._first, self._store, self._planner, self._count = first, store, planner, 0
+        self._missed: dict[str, str] = {}
+        """How each step went wrong that has not gone right since."""
+
+    def new_plan(self, plan: Plan, failure: Outcome, progress: Progress) -> Plan:
+        """A stored plan to the same goal, from the world in which `plan` failed. Raises NoPlan, with why not."""
+        assert failure.world is not None
+        self._require_known(plan, failure.world)
+        self._require_hope(plan, failure)
+        self._count += 1
+        progress(f"planning again, {self._count} of at most {MAX_REPLANS} times: {failure.reason}")
+        offered = tuple(dict.fromkeys([*self._first.offered, *skills_used(self._first)]))
+        try:
+            made = self._planner(plan.goal, failure.world, self._skills(offered), self._count, progress)
+        except NoPlan as reason:
+            raise NoPlan(f"there is no new plan: {reason}") from None
+        self._require_known(made, failure.world)
+        return self._store.save_plan(new_request_id(), replace(made, offered=offered))
+
+    def _require_known(self, plan: Plan, world: World) -> None:
+        if assumed := unseen(plan, world):
+            raise NoPlan(f"{assumed}, and no new plan is made on what is only assumed")
+        for thing in involved(plan, world):
+            was, now = (each.pose_in_world.quat_xyzw for each in (self._first.start.scene[thing.name], thing))
+            if thing.name != world.held and quaternions.tilt(now, [0, 0, 1]) > _TOPPLED > quaternions.tilt(
+                was, [0, 0, 1]
+            ):
+                raise NoPlan(f"{thing.name} has toppled, and no skill stands a thing up again")
+
+    def _require_hope(self, plan: Plan, failure: Outcome) -> None:
+        for step in plan.steps[: failure.steps_done]:
+            self._missed.pop(str(step), None)
+        if failure.missed:
+            if self._missed.get(str(failure.missed)) == failure.reason:
+                cause = f", so {failure.lost} may be too heavy or too slippery for the fingers" * bool(failure.lost)
+                raise NoPlan(f"that happened twice{cause}")
+            self._missed[str(failure.missed)] = failure.reason
+        if self._count == MAX_REPLANS:
+            raise NoPlan(f"the run has planned again {MAX_REPLANS} times already")
+
+    def _skills(self, references: Sequence[str]) -> list[Skill]:
+        """Without those that have gone to the bin since."""
+        skills = []
+        for reference in references:
+            with suppress(NotFound):
+                skills.append(self._store.skill(reference))
+        return skills
