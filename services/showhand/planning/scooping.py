@@ -1,13 +1,16 @@
-"""The ways in which a scoop's skill can be laid into a world, the best first, and whether one works."""
+"""The ways to lay a scoop's skill into a world, those with room for error first, and whether one works."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from showhand.kinematics.arm import Arm
+from showhand.model import quaternions
 from showhand.model.plan import Motion
 from showhand.model.pose import Pose
+from showhand.model.scene import WALL, SceneObject, Tool
 from showhand.model.trajectory import Trajectory
 from showhand.model.world import World
 from showhand.planning.actions import Action
@@ -15,42 +18,93 @@ from showhand.planning.anchors import bearing, equivalent_yaws
 from showhand.planning.misfit import Misfit, Stage
 from showhand.planning.tool_paths import Way, inner, moved, shown
 from showhand.predicates import Tracker, geometry, state_of
+from showhand.predicates.surfaces import surface_if_wider
 
-_MARGIN = 0.002
-_DEEPER = (0.005, 0.009, 0.014, 0.024)
+_MARGINS = (0.02, 0.012, 0.007, 0.002)
+"""Each costs a collision model, so there are few."""
+_FIRST_HEADINGS = 3
+"""How many headings are tried before the margin is narrowed."""
+_OFF_THE_MARGIN = 0.0015
+"""For the smoothing of the joints' path."""
 _DIP_MARGIN = 0.004
 """A scoop's motion must still work this much higher, as the container's pose is only an estimate."""
+_WIDER, _MOST_DOUBT = 0.12, 0.02
+"""A dip allows for a container that is wider than described by this share, and its surface lower by at most this."""
+_RESERVE = 0.02
+"""How much deeper than it must a dip goes where there is room, so that the same motion serves as the surface sinks."""
 
 
 def ways(action: Action, world: World, arm: Arm) -> Iterator[Way]:
-    """At each heading: the motion as shown, then only its inner part, then deeper."""
+    """With each margin from the widest, and at each heading: the whole motion, then only its inner part."""
     skill, thing = action.skill, world.scene[action.anchor]
     whole, part = shown(skill), inner(shown(skill))
     # A mounted tool points the way that the arm does.
     swing = bearing(thing.top_in_world, arm.profile.base_in_world) - skill.bearing
-    for yaw in equivalent_yaws(thing, skill.heading + swing - skill.key_in_anchor.yaw):
-        key = Pose.upright(thing.top_in_world, yaw) @ skill.key_in_anchor
-        for strokes, depth in ((whole, 0.0), *((part, depth) for depth in (0.0, *_DEEPER))):
-            yield Way(moved(Pose.upright([0, 0, -depth]) @ key, strokes), _MARGIN)
+    yaws = equivalent_yaws(thing, skill.heading + swing - skill.key_in_anchor.yaw)
+    path = _joined(Pose.upright(thing.top_in_world) @ skill.key_in_anchor @ stroke.poses for stroke in whole)
+    for margin in _MARGINS:
+        rises = _rises(thing, arm.tool, path, margin) if _dips(action, world) else [0.0]
+        headings = yaws if margin == _MARGINS[-1] else yaws[:_FIRST_HEADINGS]
+        for yaw, rise, strokes in product(headings, rises, (whole, part)):
+            key = Pose.upright(thing.above_bottom(thing.height + rise), yaw) @ skill.key_in_anchor
+            yield Way(moved(key, strokes), margin)
 
 
 def rehearse(action: Action, work: Sequence[Motion], before: World, arm: Arm) -> list[World]:
     """The world at the start of each motion and after the last, as the tracker would see it."""
     paths = [arm.tool_in_world(motion.joints) for motion in work]
-    for rise in (_DIP_MARGIN, 0.0):
-        tracker, worlds = Tracker(before), [before]
-        for motion, path in zip(work, paths, strict=True):
-            positions = path.position + np.array([0, 0, rise])
-            tracker.update(Trajectory(motion.times, positions, path.quat_xyzw))
-            worlds.append(replace(tracker.world, joints=motion.joints[-1]))
-        if worlds[-1].scene.objects == before.scene.objects and not before.load and action.effects.gains:
-            left = sum(before.scene[action.anchor].contents.values())
-            raise Misfit(
-                Stage.ROOM, f"the scoop cannot dip under the {left} scoopfuls that are left in {action.anchor}"
-            )
-        action.require_effects(state_of(before), state_of(worlds[-1]))
+    if _dips(action, before) and not action.skill.beside:  # one that is kept as taught cannot go deeper
+        _require_deep(before.scene[action.anchor], arm.tool, _joined(paths))
+    tracker, worlds = Tracker(before), [before]
+    for motion, path in zip(work, paths, strict=True):
+        tracker.update(Trajectory(motion.times, path.position, path.quat_xyzw))
+        worlds.append(replace(tracker.world, joints=motion.joints[-1]))
+    action.require_effects(state_of(before), state_of(worlds[-1]))
     for gain in action.effects.gains:
         container = worlds[-1].scene[gain.container]
         if gain.scoops > 0 and geometry.surface_height(container, arm.tool) > container.top_in_world[2]:
             raise Misfit(Stage.OUTCOME, f"{container.name} would overflow")
     return worlds
+
+
+def _dips(action: Action, world: World) -> bool:
+    return not world.load and any(gain.container == action.anchor and gain.scoops < 0 for gain in action.effects.gains)
+
+
+def _joined(paths: Iterable[Pose]) -> Pose:
+    positions, quats = zip(*((path.position, path.quat_xyzw) for path in paths), strict=True)
+    return Pose(np.vstack(positions), np.vstack(quats))
+
+
+def _rises(container: SceneObject, tool: Tool, path_in_world: Pose, margin: float) -> list[float]:
+    """By how much to lift a dip, so that it is between the floor and the lowest that the surface may be.
+
+    Both are measured from the container's bottom. What was shown is tied to its rim, whose height is less sure.
+    """
+    least = margin + _OFF_THE_MARGIN - _above_floor(container, tool, path_in_world)
+    most = _sure_level(container, tool) - _OFF_THE_MARGIN - float(path_in_world.position[:, 2].min())
+    best = max(least, min(0.0, most - _RESERVE))
+    if margin > _MARGINS[-1]:
+        return [best] if best + margin / 2 <= most else []
+    return [best, min(0.0, most)] if best < min(0.0, most) else [best]
+
+
+def _require_deep(container: SceneObject, tool: Tool, path_in_world: Pose) -> None:
+    """A dip that can go no deeper need only pass under the surface as described."""
+    deepest = _above_floor(container, tool, path_in_world) < _MARGINS[-1] + 2 * _OFF_THE_MARGIN
+    level = surface_if_wider(container, tool, 0.0) - _DIP_MARGIN if deepest else _sure_level(container, tool)
+    if path_in_world.position[:, 2].min() > level:
+        left = sum(container.contents.values())
+        raise Misfit(Stage.ROOM, f"the scoop cannot dip under the {left} scoopfuls that are left in {container.name}")
+
+
+def _sure_level(container: SceneObject, tool: Tool) -> float:
+    described, lowest = (surface_if_wider(container, tool, by) for by in (0.0, _WIDER * container.radius))
+    return max(lowest, described - _MOST_DOUBT) - _DIP_MARGIN
+
+
+def _above_floor(container: SceneObject, tool: Tool, path_in_world: Pose) -> float:
+    """Of the lowest point that the cup reaches."""
+    tilt = quaternions.tilt(path_in_world.quat_xyzw)
+    lowest = path_in_world.position[:, 2] - tool.depth * np.maximum(np.cos(tilt), 0) - tool.radius * np.sin(tilt)
+    return float(lowest.min() - container.above_bottom(WALL)[2])
