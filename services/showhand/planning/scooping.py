@@ -28,8 +28,9 @@ _OFF_THE_MARGIN = 0.0015
 """For the smoothing of the joints' path."""
 _DIP_MARGIN = 0.004
 """A scoop's motion must still work this much higher, as the container's pose is only an estimate."""
-_WIDER, _MOST_DOUBT = 0.12, 0.02
-"""A dip allows for a container that is wider than described by this share, and its surface lower by at most this."""
+_SIZE_DOUBT = 0.12
+"""The share by which a dip allows for a described size being wrong."""
+_MOST_SURFACE_DOUBT, _MOST_FLOOR_DOUBT = 0.02, 0.008
 _RESERVE = 0.02
 """How much deeper than it must a dip goes where there is room, so that the same motion serves as the surface sinks."""
 
@@ -99,12 +100,17 @@ def _require_deep(container: SceneObject, tool: Tool, path_in_world: Pose) -> No
 
 
 def _sure_level(container: SceneObject, tool: Tool) -> float:
-    described, lowest = (surface_if_wider(container, tool, by) for by in (0.0, _WIDER * container.radius))
-    return max(lowest, described - _MOST_DOUBT) - _DIP_MARGIN
+    described, lowest = (surface_if_wider(container, tool, by) for by in (0.0, _SIZE_DOUBT * container.radius))
+    return max(lowest, described - _MOST_SURFACE_DOUBT) - _floor_doubt(container) - _DIP_MARGIN
+
+
+def _floor_doubt(container: SceneObject) -> float:
+    """The table's height is known. That of anything else on which a container stands is only described."""
+    return min(_SIZE_DOUBT * abs(float(container.pose_in_world.position[2])), _MOST_FLOOR_DOUBT)
 
 
 def _above_floor(container: SceneObject, tool: Tool, path_in_world: Pose) -> float:
-    """Of the lowest point that the cup reaches."""
+    """Of the lowest point that the cup reaches, over the highest that the floor may be."""
     tilt = quaternions.tilt(path_in_world.quat_xyzw)
     lowest = path_in_world.position[:, 2] - tool.depth * np.maximum(np.cos(tilt), 0) - tool.radius * np.sin(tilt)
-    return float(lowest.min() - container.above_bottom(WALL)[2])
+    return float(lowest.min() - container.above_bottom(WALL)[2]) - _floor_doubt(container)
