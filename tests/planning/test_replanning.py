@@ -215,6 +215,18 @@ def test_a_plan_for_another_world_moves_nothing(taught, staged, difference):
     assert now(taught) == before
 
 
+def test_an_arm_that_is_jammed_is_not_planned_for_again_and_a_reset_frees_it(taught):
+    plan = planned(taught, scene(A, X, block("crate", 0, 0.8, size=(0.4, 0.4, 0.4), fixed=True)), "on(a, x)")
+    into_the_arm = Pose.upright(taught.gateway.state().tool_in_world.position - [0, 0, 0.1])
+    taught.simulated_arm.move_object("crate", into_the_arm, at=now(taught) + 0.1)
+    run = taught.run(plan)
+    assert (run.status, run.replans) == (RunStatus.INTERRUPTED, ())
+    with pytest.raises(Refused, match="has not passed"):
+        taught.clear_stop()
+    taught.set_scene(scene(A, X))
+    assert (taught.gateway.state().stopped, taught.gateway.state().run) == ("", None)
+
+
 @pytest.mark.parametrize(
     ("name", "pose", "at", "message"),
     [

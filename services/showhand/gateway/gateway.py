@@ -123,7 +123,7 @@ class Gateway:
         """The old world's interrupted run and protective stop go with it. A person's stop does not."""
         self.control.lease.require(lease_id)
         if self._journal.now.protective:
-            self.control.clear()
+            self._clear_for_reset(scene, seed)
         with self.control.turn(lease_id, on_cancel) as turn:
             self.runs.require_none(even_waiting=False)
             self.recorder.cut_short("the scene was replaced")
@@ -148,6 +148,17 @@ class Gateway:
         return self.recorder.start(
             intent, world if world.scene.objects else None, self.driver.arm.profile.name, self._robot
         )
+
+    def _clear_for_reset(self, scene: Scene, seed: int) -> None:
+        """An arm that is jammed in the old world can be cleared only in the new."""
+        try:
+            self.control.clear()
+        except Refused:
+            with self.driver.turn():
+                self.runs.require_none(even_waiting=False)
+                self.recorder.cut_short("the scene was replaced")
+                self.driver.reset(scene, seed)
+            self.control.clear()
 
     def _watch(self, world: World, turn: Turn | None = None) -> None:
         """With a turn at the arm, it takes a good first look."""
