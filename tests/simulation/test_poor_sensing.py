@@ -8,6 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from showhand.client import read_lesson
 from showhand.driver.simulated_camera import SimulatedCamera
+from showhand.kinematics.arm import arm_with
+from showhand.kinematics.collision import Obstacles
 from showhand.model import quaternions
 from showhand.model.plan import RunStatus
 from showhand.model.pose import Pose
@@ -121,6 +123,15 @@ def test_a_dip_keeps_off_the_floor_and_under_the_surface_wherever_the_rim_is_sai
     with lab.gateway.lease("a test") as lease, lab.gateway.runs.loaded(lease, "r", plan) as run:
         list(map(run.step, range(len(plan.steps))))
     assert lab.judge(plan.goal).faults == ()
+
+
+def test_a_dip_is_turned_to_give_a_tall_neighbour_more_room_than_the_pot_itself_leaves():
+    skills, post = learn([scooping_twice()]), block("post", 0.3, 0.3, size=(0.05, 0.05, 0.35), fixed=True)
+    wide_of_it = Obstacles(arm_with(PANDA, SCOOP), scene(post, tool=SCOOP), 0.035, table=False)
+    plans = [
+        make_plan("amount(pan, rice) = 1", World(kitchen().updated(*more)), skills, PANDA) for more in ([], [post])
+    ]
+    assert [wide_of_it.clear(plan.steps[0].motions[-1].joints) for plan in plans] == [False, True]
 
 
 def test_a_lesson_is_taught_and_solved_with_poor_sensing_and_no_false_alarm(lab):

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import product
 
 import numpy as np
 
-from showhand.kinematics.arm import Arm
+from showhand.kinematics.arm import Arm, OutOfReach
+from showhand.kinematics.collision import Obstacles
 from showhand.model import quaternions
 from showhand.model.plan import Motion
 from showhand.model.pose import Pose
@@ -16,14 +18,14 @@ from showhand.model.world import World
 from showhand.planning.actions import Action
 from showhand.planning.anchors import bearing, equivalent_yaws
 from showhand.planning.misfit import Misfit, Stage
-from showhand.planning.tool_paths import Way, inner, moved, shown
+from showhand.planning.tool_paths import Stroke, Way, inner, moved, shown
 from showhand.predicates import Tracker, geometry, state_of
 from showhand.predicates.surfaces import surface_if_wider
 
+_BERTHS = (0.04, 0.025, 0.012, 0.0)
+"""From the other objects. A tall one's height may be wrong by more than a container leaves room for."""
 _MARGINS = (0.02, 0.012, 0.007, 0.002)
-"""Each costs a collision model, so there are few."""
-_FIRST_HEADINGS = 3
-"""How many headings are tried before the margin is narrowed."""
+"""From everything, the container's own floor and wall too. Each costs a collision model, so there are few."""
 _OFF_THE_MARGIN = 0.0015
 """For the smoothing of the joints' path."""
 _DIP_MARGIN = 0.004
@@ -36,19 +38,36 @@ _RESERVE = 0.02
 
 
 def ways(action: Action, world: World, arm: Arm) -> Iterator[Way]:
-    """With each margin from the widest, and at each heading: the whole motion, then only its inner part."""
+    """Those that keep furthest from other objects, and then from the container, and then those most as shown."""
     skill, thing = action.skill, world.scene[action.anchor]
-    whole, part = shown(skill), inner(shown(skill))
+    variants = shown(skill), inner(shown(skill))
     # A mounted tool points the way that the arm does.
     swing = bearing(thing.top_in_world, arm.profile.base_in_world) - skill.bearing
     yaws = equivalent_yaws(thing, skill.heading + swing - skill.key_in_anchor.yaw)
-    path = _joined(Pose.upright(thing.top_in_world) @ skill.key_in_anchor @ stroke.poses for stroke in whole)
-    for margin in _MARGINS:
-        rises = _rises(thing, arm.tool, path, margin) if _dips(action, world) else [0.0]
-        headings = yaws if margin == _MARGINS[-1] else yaws[:_FIRST_HEADINGS]
-        for yaw, rise, strokes in product(headings, rises, (whole, part)):
-            key = Pose.upright(thing.above_bottom(thing.height + rise), yaw) @ skill.key_in_anchor
-            yield Way(moved(key, strokes), margin)
+    others = replace(world.scene, objects=tuple(other for other in world.scene.objects if other.name != thing.name))
+    around = cache(lambda berth: Obstacles(arm, others, berth, table=False))
+
+    def laid_out(yaw: float, variant: int, rise: float) -> list[Stroke]:
+        return moved(
+            Pose.upright(thing.above_bottom(thing.height + rise), yaw) @ skill.key_in_anchor, variants[variant]
+        )
+
+    @cache
+    def berth_of(yaw: float, variant: int, rise: float) -> float:
+        path = _joined(stroke.poses for stroke in laid_out(yaw, variant, rise))
+        try:
+            joints = arm.follow(path, arm.solve(path[0]))
+        except OutOfReach:
+            return 0.0
+        return next((berth for berth in _BERTHS[:-1] if around(berth).clear(joints)), 0.0)
+
+    as_shown = _joined(stroke.poses for stroke in laid_out(0.0, 0, 0.0))
+    dips = _dips(action, world)
+    levels = [(m, rise) for m in _MARGINS for rise in (_rises(thing, arm.tool, as_shown, m) if dips else [0.0])]
+    for berth, (margin, rise), yaw, variant in product(_BERTHS, levels, yaws, range(len(variants))):
+        # The levels differ too little for each to need a berth of its own.
+        if (berth or margin < _BERTHS[-2]) and berth_of(yaw, variant, levels[0][1]) == berth:
+            yield Way(laid_out(yaw, variant, rise), margin)
 
 
 def rehearse(action: Action, work: Sequence[Motion], before: World, arm: Arm) -> list[World]:
