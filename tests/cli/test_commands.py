@@ -37,10 +37,22 @@ def test_one_bad_file_stores_none(showhand):
     assert showhand.json("demos") == {"demonstrations": []}
 
 
-def test_one_useless_demonstration_stores_no_skills(showhand):
+def test_a_plan_is_previewed_and_written_as_pddl(showhand):
+    showhand("import", TAKE)
+    showhand("learn", "pick_place")
+    planned = showhand.json("plan", "on(block, 0.5, 0.2)", "--scene", BENCH, "--preview", "plan.html")
+    assert planned["verdict"]["solved"]
+    assert "pick(block, table)" in (showhand.folder / "plan.html").read_text()
+    showhand("pddl", "held(block)", "task", "--scene", BENCH)
+    assert "(:action pick" in (showhand.folder / "task" / "domain.pddl").read_text()
+    assert "(held block)" in (showhand.folder / "task" / "problem.pddl").read_text()
+    assert "task exists already" in showhand.error("pddl", "held(block)", "task", "--scene", BENCH)
+
+
+def test_a_useless_demonstration_stores_no_skills(showhand):
     (showhand.folder / "idle.csv").write_text("time,x,y,z,gripper\n0,0,0,0,0.08\n1,0,0,0.1,0.08\n")
     showhand("import", TAKE, "idle.csv")
-    assert "nothing is taken up" in showhand.error("learn", "pick_place", "idle")
+    assert "nothing is taken up" in showhand.error("learn", "idle")
     assert showhand.json("skills") == {"skills": []}
 
 

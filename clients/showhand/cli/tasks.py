@@ -1,13 +1,15 @@
-"""`plan` and `run`."""
+"""`plan`, `run` and `pddl`."""
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from showhand.cli.options import Json, SceneFile, Seed, Yes, open_lab
 from showhand.cli.output import confirm_motion, emit
+from showhand.cli.pages import require_writable
 from showhand.model.errors import InvalidInput, Unconfirmed
 
 if TYPE_CHECKING:
@@ -26,14 +28,42 @@ def plan(
     scene: SceneFile = None,
     skill: Skills = None,
     seed: Seed = 0,
+    preview: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Rehearse it in simulation, and write an HTML page.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Plan a task and store the plan. Nothing moves."""
     described = _scene_for(goal, scene)
+    if preview:
+        require_writable(preview)
     with open_lab() as lab:
         made = lab.plan(goal, scene=described, skill_ids=skill or [], seed=seed)
-    hint = f"{made.duration:.0f} s of motion. Run it with: showhand run --plan {made.id}"
-    emit(as_json, _plan_document(made), [*_steps(made), hint])
+        verdict = lab.write_preview(made, preview).verdict if preview else None
+    document, lines = _plan_document(made), [f"The goal is {made.goal}."] * (made.goal != goal) + _steps(made)
+    if preview and verdict:
+        document |= {"preview": str(preview.absolute()), "verdict": {"solved": verdict.solved, **vars(verdict)}}
+        lines.append(f"Rehearsed, {'it works' if verdict.solved else '; '.join(verdict.faults)}. Preview: {preview}")
+    emit(as_json, document, [*lines, f"{made.duration:.0f} s of motion. Run it with: showhand run --plan {made.id}"])
+
+
+def pddl(
+    goal: Annotated[str, typer.Argument(help=_GOAL)],
+    folder: Annotated[Path, typer.Argument(help="A new folder, for domain.pddl and problem.pddl.")],
+    scene: SceneFile = None,
+    skill: Skills = None,
+    as_json: Json = False,
+) -> None:
+    """Write the skills and a task as PDDL, for another planner."""
+    from showhand.formats.new_files import appearing
+
+    described = _scene_for(goal, scene)
+    with appearing(folder) as made, open_lab() as lab:
+        made.mkdir()
+        for name, text in vars(lab.pddl(goal, scene=described, skill_ids=skill or [])).items():
+            (made / f"{name}.pddl").write_text(text, encoding="ascii")
+    paths = {name: str((folder / f"{name}.pddl").absolute()) for name in ("domain", "problem")}
+    emit(as_json, paths, list(paths.values()))
 
 
 def run(
@@ -74,7 +104,8 @@ def report_run(as_json: bool, lab: "Lab", made: "Plan", outcome: "Run") -> None:
         "verdict": verdict and {"solved": verdict.solved, **vars(verdict)},
         "objects": {t.name: {"position": t.pose_in_world.position.tolist(), "contents": t.contents} for t in things},
     }
-    lines = [*_steps(made), f"{outcome.status}: {outcome.reason}".removesuffix(": ")]
+    replans = (f"planned again, as {reason}" for reason in outcome.replans)
+    lines = [*_steps(made), *replans, f"{outcome.status}: {outcome.reason}".removesuffix(": ")]
     if state.run and state.run.run_id == outcome.id:
         lines.append(
             f"the run waits for {'`showhand clear`, and then ' * bool(state.stopped)}`showhand resume` or `abandon`"

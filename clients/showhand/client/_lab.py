@@ -18,6 +18,7 @@ from showhand.model.edits import Merge, Relabel, Split, Trim
 from showhand.model.errors import InvalidInput, Refused
 from showhand.model.labels import Labels
 from showhand.model.lesson import Lesson, LessonResult
+from showhand.model.pddl import Pddl
 from showhand.model.plan import Plan, Run
 from showhand.model.rehearsal import Rehearsal
 from showhand.model.scene import Scene
@@ -193,6 +194,10 @@ class Lab:
     def plan(self, goal: str, *, scene: Scene | None = None, skill_ids: Sequence[str] = (), seed: int = 0) -> Plan:
         """Plans for what the arm observes or, given a scene, for that with the arm at home. Nothing moves."""
         return self._planning.plan(goal, scene=scene, skill_ids=skill_ids, seed=seed, progress=self._progress)
+
+    def pddl(self, goal: str, *, scene: Scene | None = None, skill_ids: Sequence[str] = ()) -> Pddl:
+        """The skills and a task for another planner: `print(lab.pddl("on(a, b)", scene=room).domain)`."""
+        return self._planning.pddl(goal, scene=scene, skill_ids=skill_ids)
 
     def run(self, plan: Plan, *, confirmed: bool = False) -> Run:
         """Moves the arm: `lab.run(lab.plan("on(block, 0.5, 0.2)"))`. An exception here, or Ctrl-C, stops it.

@@ -12,6 +12,9 @@ from showhand.model.pose import Pose
 from showhand.model.scene import SceneObject, Tool
 from showhand.model.solids import Solid, solids_of
 
+_LIGHTEST = 0.1
+"""Kilograms. The solver cannot hold a much lighter body still between the fingers, and squeezes it out."""
+
 
 class ArmBody:
     """A link has the index of the joint above it."""
@@ -32,7 +35,8 @@ class ArmBody:
 
 def add_object(client: int, thing: SceneObject) -> int:
     """Its body's frame is at its centre."""
-    return add_body(client, solids_of(thing), thing.pose_in_world, thing.mass * thing.movable, thing.height / 2)
+    mass = max(thing.mass, _LIGHTEST) * thing.movable
+    return add_body(client, solids_of(thing), thing.pose_in_world, mass, thing.height / 2)
 
 
 def add_body(client: int, solids: Sequence[Solid], pose: Pose, mass: float, centre_height: float) -> int:

@@ -9,6 +9,7 @@ from showhand.kinematics.profiles import ArmProfile
 from showhand.model.arrays import Array
 from showhand.model.errors import NoPlan
 from showhand.model.goal import Goal, parse_goal
+from showhand.model.ids import versioned
 from showhand.model.pddl import Pddl
 from showhand.model.plan import Plan
 from showhand.model.skill import Skill
@@ -71,4 +72,5 @@ def make_plan(
         progress(str(setback))
     if unmet := goal.unmet(state_of(draft.world)):
         raise NoPlan(f"the skills' motions would not bring about {unmet[0]}")
-    return Plan(goal_text, profile.name, world, draft.steps)
+    offered = tuple(versioned(skill.id, skill.version) for skill in problem.skills if skill.id)
+    return Plan(goal_text, profile.name, world, draft.steps, offered=offered)

@@ -35,12 +35,8 @@ def why_no_plan(problem: Problem) -> str:
         # What keeps the blocker from being moved is the deeper cause.
         deeper = [str(each) for each in later if each.action.moves & first.blockers and each.action.lifts]
         return "; and ".join([str(first), *filter(None, [stuck, *deeper])][:2])
-    if any(skill.beside for skill in problem.skills):
-        for action in search(problem) or ():
-            if reason := misplaced(action, problem.scene):
-                return f"cannot {action}: {reason}"
-    if stuck:
-        return stuck
+    if reason := _why_not_as_taught(problem) or stuck:
+        return reason
     unmet = problem.goal.unmet(problem.start)
     for want in unmet:
         if isinstance(want, Amount):
@@ -52,6 +48,18 @@ def why_no_plan(problem: Problem) -> str:
             if any(fact.predicate == want.predicate for fact in rivals):
                 return f"there is room for only one thing {want.predicate} {want.arguments[1]}"
     return f"found no order of the skills that brings about {' and '.join(map(str, unmet))}"
+
+
+def _why_not_as_taught(problem: Problem) -> str:
+    """Of a plan that would do if the objects stood right, the first step for which no sub-task finds them so."""
+    state, steps = problem.start, search(problem) if any(skill.beside for skill in problem.skills) else None
+    for step in steps or ():
+        later = problem.after(state, step)
+        alike = [action for action in problem.actions(state) if problem.after(state, action) == later]
+        if all(misplaced(action, problem.scene) for action in alike):
+            return f"cannot {step}: {misplaced(step, problem.scene)}"
+        state = later
+    return ""
 
 
 def _why_not_lifted(problem: Problem, name: str) -> str:

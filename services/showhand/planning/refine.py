@@ -27,7 +27,8 @@ from showhand.planning.misfit import Misfit, Stage
 from showhand.planning.tool_paths import WORKING_MARGIN, Stroke, Way
 from showhand.predicates import geometry, state_of
 
-_TRAVEL_MARGIN = 0.015
+_TRAVEL_MARGINS = (0.04, 0.015, WORKING_MARGIN)
+"""The widest allows for a tall object whose height is described wrongly."""
 _INSIDE_WORKSPACE = 0.004
 _ROUTE_SEARCHES, _REACHED_AGAIN = 8, 6
 _FINGER_STEP = 0.02
@@ -164,7 +165,7 @@ class Refiner:
         if level:
             rule = partial(geometry.stays_level, world, within=geometry.tilt_allowed(world, here))
         inside = None if self._workspace is None else partial(self._inside, or_at=here.position)
-        for margin in (_TRAVEL_MARGIN, WORKING_MARGIN):
+        for margin in _TRAVEL_MARGINS:
             obstacles = self._arranged(world, margin)
             if (waypoints := find_path(obstacles, world.joints, goal, rule, self._seed, inside)) is not None:
                 if not self._within_limits(route := timing.through(waypoints, self._arm.profile)):
@@ -184,13 +185,10 @@ class Refiner:
 
     def _within_limits(self, motion: Motion) -> bool:
         """Between its samples too. An arm that starts beyond a limit may get no further beyond."""
-        (least, greatest), profile, start = (
-            timing.extremes(timing.spline_of(motion)),
-            self._arm.profile,
-            motion.joints[0],
-        )
+        least, greatest = timing.extremes(timing.spline_of(motion))
+        lower, upper, start = self._arm.profile.lower, self._arm.profile.upper, motion.joints[0]
         return bool(
-            (least >= np.minimum(profile.lower, start)).all() and (greatest <= np.maximum(profile.upper, start)).all()
+            ((least >= np.minimum(lower, start) - 1e-13) & (greatest <= np.maximum(upper, start) + 1e-13)).all()
         )
 
     def _inside(self, tool_in_world: Pose, or_at: Array | None = None) -> bool:

@@ -77,9 +77,10 @@ class _Stage(Simulator):
         if start.held:
             body, thing = self._bodies[start.held], start.scene[start.held]
             centre = thing.pose_in_world.apply([0, 0, thing.height / 2])
+            mass = pb.getDynamicsInfo(body, -1, **self._on)[0]
             self.grip(closed=True)
             for _ in self.wait(_GRIP_TICKS):  # it would fall before the fingers reached it
-                pb.applyExternalForce(body, -1, (0, 0, 9.81 * thing.mass), centre, pb.WORLD_FRAME, **self._on)
+                pb.applyExternalForce(body, -1, (0, 0, 9.81 * mass), centre, pb.WORLD_FRAME, **self._on)
         elif start.scene.tool.kind is ToolKind.GRIPPER and start.finger_gap < _FINGERS_SHUT:
             self.grip(closed=True)
             list(self.wait(_GRIP_TICKS))

@@ -96,8 +96,9 @@ def _pin_sources(connection: sa.Connection, sources: Iterable[Any]) -> list[str]
 
 
 def _describe_run(connection: sa.Connection, run: plan_pb2.Run) -> list[str]:
-    """Gives a run its plan's goal and skills."""
-    plan = plan_pb2.Plan.FromString(catalog.body_of(catalog.find(connection, "plan", run.plan_id)))
-    run.goal = plan.goal
-    run.skills[:] = list(dict.fromkeys(versioned(step.skill_id, step.skill_version) for step in plan.steps))
-    return [step.skill_id for step in plan.steps]
+    """Gives a run the goal and the skills of its plans."""
+    bodies = (catalog.body_of(catalog.find(connection, "plan", each)) for each in (run.plan_id, *run.new_plan_ids))
+    plans = list(map(plan_pb2.Plan.FromString, bodies))
+    run.goal, steps = plans[0].goal, [step for plan in plans for step in plan.steps]
+    run.skills[:] = list(dict.fromkeys(versioned(step.skill_id, step.skill_version) for step in steps))
+    return [step.skill_id for step in steps]
