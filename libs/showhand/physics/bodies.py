@@ -64,7 +64,8 @@ def add_body(client: int, solids: Sequence[Solid], pose: Pose, mass: float, cent
         physicsClientId=client,
     )
     for link in range(-1, count):
-        pb.changeDynamics(body, link, lateralFriction=0.8, physicsClientId=client)
+        # Without anchored contacts, a tall stack creeps sideways by millimetres a minute.
+        pb.changeDynamics(body, link, lateralFriction=0.8, frictionAnchor=1, physicsClientId=client)
     return body
 
 
