@@ -113,7 +113,7 @@ def _aim(waypoint: Waypoint, thing: SceneObject, heading: float, world: World, r
 def _motion(arm: Arm, start: Array, aims: Sequence[Pose], random: np.random.Generator, arc: float = 0.0) -> Motion:
     """Overlapping minimum-jerk strokes. An `arc` makes it travel: bowed upward, off the straight line, and halting."""
     states = np.array([_hand_state(pose) for pose in (arm.tool_in_world(start), *aims)])
-    states[:, 1] = np.unwrap(states[:, 1])
+    states[:, 1] = np.unwrap(states[:, 1], discont=5.2)  # it goes round the front, unless both ends are behind
     states[:, 3] = states[:, 1] + quaternions.wrapped(states[:, 3] - states[:, 1])
     strokes = list(np.diff(states, axis=0))
     if arc and random.random() < 0.25:
