@@ -93,6 +93,7 @@ def test_a_bad_lesson_names_its_line_and_cause(tmp_path, old, new, message):
         ("add: {x: {shape: box, size: [0.1, 0.1, 0.1], beside: shelf, position: [0.01, 0]}}", "it overlaps shelf"),
         ("add: {x: {shape: spot, in: shelf}}", "'shelf' is a box, not a container"),
         ("put: {shelf: shelf}", "tasks.lift.put.shelf: 'shelf' cannot be put on itself"),
+        ("put: {x: shelf}\n    add: {x: {shape: box, size: [0.1, 0.1, 0.1]}}", "tasks.lift.put.x: it overlaps tasse"),
         ("put: {shelf: mug}", "unknown object 'mug'"),
     ],
 )

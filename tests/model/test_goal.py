@@ -52,6 +52,8 @@ def test_a_wide_spot_does_not_loosen_a_goal_at_its_centre():
         ("held(cube) and empty()", "empty() contradicts held(cube)"),
         ("clear(here) and on(cube, here)", "on(cube, here) contradicts clear(here)"),
         ("on(cube, cube)", "cannot be on itself"),
+        ("in(cube, pan) and on(pan, cube)", "column 19: with on(pan, cube), pan would rest on itself"),
+        ("as in breakfast", "only the planner takes 'as in'"),
         ("on(cube, nan, 0)", "expected a place as x, y"),
         ("on(cube, 500, 200)", "positions are in metres"),
         ("empty() and " * 1000, "longer than 10,000"),

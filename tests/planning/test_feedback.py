@@ -6,10 +6,14 @@ import numpy as np
 import pytest
 
 from showhand.model.errors import NoPlan
+from showhand.model.facts import Fact
 from showhand.model.plan import RunStatus
 from showhand.model.pose import Pose
 from showhand.model.scene import SceneObject, Shape
-from tests.factories import block, carrying, mark, scene
+from showhand.model.world import World
+from showhand.planning.planner import make_plan
+from showhand.predicates import state_of
+from tests.factories import PANDA, block, carrying, jar, mark, scene
 
 A, X = block("a", 0.45, -0.25), mark("x", 0.45, 0.25)
 POST = block("post", 0.495, -0.25, size=(0.02, 0.02, 0.05), fixed=True)
@@ -59,6 +63,29 @@ def test_several_things_share_a_plate_with_one_that_is_there(lab):
     blocks = [block(f"b{k}", 0.45, -0.1 - 0.1 * k, yaw=k) for k in range(3)]
     goal = " and ".join(f"on({thing.name}, plate)" for thing in blocks)
     assert len(done(lab, goal, PLATE, block("there", 0.5, 0.14, 0.01), *blocks)) == 6
+
+
+def test_two_things_share_a_narrow_plank(lab):
+    plank = block("plank", 0.45, 0.25, size=(0.05, 0.3, 0.02), fixed=True)
+    assert len(done(lab, "on(a, plank) and on(b, plank)", A, block("b", 0.45, -0.1), plank)) == 4
+
+
+def test_a_grasp_that_was_shown_high_still_takes_a_thin_thing(lab, skills):
+    high = replace(skills[0], key_in_anchor=Pose.upright([0.015, 0, 0.011]))
+    world = World(scene(block("a", 0.45, -0.25, size=(0.02, 0.02, 0.012)), X))
+    assert lab.rehearse(make_plan("on(a, x)", world, [high, skills[1]], PANDA)).verdict.faults == ()
+
+
+def test_a_skill_that_was_shown_at_a_spot_serves_for_what_the_spot_marks(skills):
+    pick, place = skills
+    parameters = tuple(
+        replace(each, kinds=("spot",) * (each.name == place.anchor)) for each in place.operator.parameters
+    )
+    narrow = [pick, replace(place, operator=replace(place.operator, parameters=parameters))]
+    world = World(scene(A, PLATE, mark("x", 0.5, 0.25, 0.01), jar("pan", 0.2, 0.5), mark("y", 0.2, 0.5, 0.005)))
+    for goal, where in (("on(a, plate)", "plate"), ("on(a, plate) and on(a, x)", "x")):
+        assert make_plan(goal, world, narrow, PANDA).steps[-1].arguments == ("a", where)
+    assert Fact("on", ("pan", "y")) not in state_of(world).facts
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,13 @@ def test_what_cannot_be_done_is_not_solved(tmp_path):
     assert solved(pddl_for("on(a, c) and on(b, c)", World(scene(*TOWER)), MOVING), tmp_path) is None
 
 
+def test_a_spot_is_taken_by_what_stands_on_it_and_so_is_what_it_marks(tmp_path):
+    staged = World(scene(TRAY, mark("x", 0.45, 0.25, 0.01), block("a", 0.45, 0.25, 0.01), block("b", 0.45, 0)))
+    for goal in ("clear(tray)", "on(a, tray) and on(b, x)"):
+        assert ["pick", "a", "x"] in [step[:3] for step in solved(pddl_for(goal, staged, MOVING), tmp_path)]
+    assert len(solved(pddl_for("carries(rice) and amount(pan, rice) = 1", World(kitchen()), SCOOPING), tmp_path)) == 3
+
+
 def test_any_names_stay_apart(tmp_path):
     names = ["Über", "ÜBER", "and", "n1", "pick"]
     staged = scene(

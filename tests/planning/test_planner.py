@@ -29,7 +29,7 @@ def skills(lab):
         ([block("b", 0.45, -0.25, 0.04), block("c", 0.45, -0.25, 0.08)], "on(a, b) and on(b, c)", 6),
         ([block("mat", 0.45, 0.25, size=(0.1, 0.1, 0.008))], "on(a, 0.45, 0.25, 0.008)", 2),
         ([block("b", 0.45, 0.25), mark("top", 0.45, 0.25, 0.04)], "on(a, b)", 2),
-        ([block("b", 0.45, 0.25), block("c", 0.45, 0.25, 0.04), mark("top", 0.45, 0.25, 0.04)], "clear(b)", 1),
+        ([block("b", 0.45, 0.25), block("c", 0.45, 0.25, 0.04), mark("top", 0.45, 0.25, 0.04)], "clear(b)", 2),
         ([spot("zone", np.array([0.5, -0.2, 0]), 0.1)], "on(a, 0.5, -0.2)", 2),
         ([mark("here", 0.45, -0.25)], "on(a, table)", 0),
     ],
@@ -50,7 +50,7 @@ def test_one_shown_move_solves_other_tasks(lab, skills, things, goal, steps):
         (scene(replace(A, size=np.full(3, 0.1)), X), "on(a, x)", "a is 10.0 cm wide, too wide for the gripper"),
         (scene(replace(A, fixed=True), X), "on(a, x)", "a is fixed in place"),
         (scene(A, jar("pan", 0.4, 0.3)), "in(a, pan)", "no skill puts a in pan; show me that"),
-        (scene(A, block("b", 0.4, 0.3)), "on(a, b) and on(b, a)", "found no order of the skills"),
+        (scene(A, block("lid", 0.45, -0.25, 0.04), block("far", 1.3, 0)), "on(far, a)", r"cannot pick\(far, table\)"),
         (scene(block("a", 0.45, 0, size=(0.04, 0.04, 0.005)), X), "on(a, x)", "a is 5.0 mm high, too thin"),
         (scene(jar("pan", 0.4, 0.3), block("a", 0.4, 0.3, 0.005)), "on(a, table)", "no skill takes a out of pan"),
         (scene(A, block("b", 0.4, 0), block("c", 0.4, 0.3)), "on(a, c) and on(b, c)", "room for only one thing on c"),
@@ -75,6 +75,10 @@ def test_a_scoop_takes_a_mixture_in_turn_and_says_what_it_cannot_get():
         loads("amount(pan, oats) = 1", oats=10, rice=35)
     with pytest.raises(NoPlan, match="cannot dip under the 8 scoopfuls that are left in bag"):
         loads("amount(pan, rice) = 1", rice=8)
+    two = World(kitchen().updated(jar("bag", 0.45, 0.2, rice=26), jar("sack", 0.2, 0.45, rice=26)))
+    sources = {step.arguments[1] for step in make_plan("amount(pan, rice) = 11", two, scooping, PANDA).steps[::2]}
+    assert sources == {"bag", "sack"}
+    assert loads("carries(rice) and amount(bag, rice) = 44", rice=45) == ["rice"]
     with pytest.raises(NoPlan, match="needs 50 scoopfuls of rice, and the scene holds 45"):
         loads("amount(pan, rice) = 50", rice=45)
 

@@ -11,11 +11,13 @@ import pytest
 from numpy.testing import assert_allclose
 
 from showhand.client import connect
+from showhand.kinematics.arm import arm_with
 from showhand.model import quaternions
 from showhand.model.errors import InvalidInput, Refused, Unconfirmed
 from showhand.model.ids import versioned
 from showhand.model.plan import RunStatus
 from showhand.model.pose import Pose
+from showhand.planning.clearance import in_the_way
 from showhand.planning.planner import make_plan
 from showhand.planning.recovery import MAX_REPLANS
 from showhand.planning.running import Runner
@@ -50,7 +52,7 @@ def run_meddling(lab, plan, meddle):
         return make_plan(goal, world, skills, PANDA, seed, progress)
 
     with lab.gateway.lease("a test") as lease:
-        return Runner(lab.store, lab.gateway, planner).run(
+        return Runner(lab.store, lab.gateway, planner, PANDA).run(
             RunPlanRequest(lease_id=lease, plan_id=plan.id), None, meddle
         )
 
@@ -64,6 +66,20 @@ def once(prefix, action):
 def assert_recovered(lab, run, reason):
     assert (run.status, lab.judge(run.goal).faults, len(run.replans)) == (RunStatus.SUCCEEDED, (), 1), run
     assert re.fullmatch(reason, run.replans[0]), run.replans
+
+
+def test_a_thing_that_lands_in_the_way_of_a_later_step_is_seen_there(taught):
+    plan = planned(taught, scene(A, block("b", 0.45, -0.05), X), "on(a, x) and on(b, 0.505, 0.25)")
+    first, second = (plan.steps[k].arguments[0] for k in (0, 2))
+    world = replace(plan.start, joints=None)
+
+    def with_first_at(x):
+        return replace(world, scene=world.scene.updated(block(first, x, 0.25)), held=second, tool_in_world=tool)
+
+    arm = arm_with(PANDA, world.scene.tool)
+    tool = arm.tool_in_world(plan.steps[2].motions[1].joints[-1])
+    meant, nearer = (0.45, 0.468) if first == "a" else (0.505, 0.487)
+    assert [in_the_way(plan.steps[3], [first], with_first_at(x), arm) for x in (meant, nearer)] == ["", first]
 
 
 def test_an_object_that_is_moved_is_taken_where_it_is_and_the_run_says_so(taught, showhand):

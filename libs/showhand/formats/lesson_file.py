@@ -137,10 +137,18 @@ def _task(document: Document, name: str, entry: TaskEntry, scene: Scene, layout:
                 _require_room(addition, task, scene, seeded)
     for moved, place in entry.put.items():
         with document.at("tasks", name, "put", moved):
-            if taken := [put.name for put in task.put if put.place == place]:
-                raise InvalidInput(f"{taken[0]} is put on {place} already")
             task = replace(task, put=(*task.put, Put(moved, place)))
             task.setting(scene)
+    staged = task.setting(scene)
+    for moved, place in entry.put.items():
+        with document.at("tasks", name, "put", moved):
+            above = staged[place].pose_in_world.position[2]
+            near = [
+                t
+                for t in staged.objects
+                if t.name == place or (t.name != moved and t.pose_in_world.position[2] > above)
+            ]
+            require_room(staged[moved], replace(staged, objects=tuple(near)))
     task = replace(task, move=tuple(dict.fromkeys([*entry.move, *task.move])))
     with document.at("tasks", name):
         parse_goal(task.goal, task.setting(scene), lab_predicates())

@@ -48,6 +48,8 @@ def parse_goal(text: str, scene: Scene, lab_predicates: Collection[str] = ()) ->
     """Reads clauses joined by `and`, such as `on(cup, 0.5, 0.2) and amount(jar, rice) = 2`."""
     if len(text) > MAX_GOAL_LENGTH:
         raise InvalidInput(f"goal: longer than {MAX_GOAL_LENGTH:,} characters")
+    if demonstration_in(text):
+        raise InvalidInput("goal: only the planner takes 'as in' and a demonstration; here, write the clauses")
     wanted: list[Fact | Amount] = []
     grown, at = scene, 0
     try:
@@ -63,6 +65,8 @@ def parse_goal(text: str, scene: Scene, lab_predicates: Collection[str] = ()) ->
             if clash := next((other for other in wanted if _contradict(want, other, grown)), None):
                 raise InvalidInput(f"{want} contradicts {clash}")
             wanted.append(want)
+            if isinstance(want, Fact) and want.is_place and _rests_on_itself(want.arguments[0], wanted):
+                raise InvalidInput(f"with {want}, {want.arguments[0]} would rest on itself")
             if (at := clause.end()) == len(text):
                 break
             if not (joint := _JOINT.match(text, at)):
@@ -131,6 +135,17 @@ def _contradict(a: Fact | Amount, b: Fact | Amount, scene: Scene) -> bool:
     if a.is_place and b.is_place and a.arguments[0] == b.arguments[0]:
         return not (_marks(a.arguments[1], b.arguments[1], scene) or _marks(b.arguments[1], a.arguments[1], scene))
     return _excludes(a, b) or _excludes(b, a)
+
+
+def _rests_on_itself(name: str, wanted: list[Fact | Amount]) -> bool:
+    supports, under = dict[str, list[str]](), {name}
+    for want in wanted:
+        if isinstance(want, Fact) and want.is_place:
+            supports.setdefault(want.arguments[0], []).append(want.arguments[1])
+    while under := {support for thing in under for support in supports.pop(thing, ())}:
+        if name in under:
+            return True
+    return False
 
 
 def _marks(name: str, place: str, scene: Scene) -> bool:

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from showhand.model.arrays import Array, checked
 from showhand.model.errors import InvalidInput, unknown
 from showhand.model.plan import Run
 from showhand.model.pose import Pose
-from showhand.model.scene import TABLE, Scene, SceneObject, ToolKind
+from showhand.model.scene import TABLE, WALL, Scene, SceneObject, ToolKind
 from showhand.model.sensing import USUAL, Sensing
 from showhand.model.skill import Grip, Skill
 from showhand.model.verdict import Verdict
@@ -90,7 +92,7 @@ class Addition:
 class Put:
     name: str
     place: str
-    """The object on whose top, or in which container, it stands."""
+    """The object on whose top, or in which container, it stands. Several stand there in a row."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +114,10 @@ class Task:
             thing, place = scene[put.name], scene[put.place]
             if put.name == put.place:
                 raise InvalidInput(f"{put.name!r} cannot be put on itself")
-            scene = scene.updated(thing.at(Pose.upright(place.seat_for(thing.radius), place.pose_in_world.yaw)))
+            sharing, axis = [each for each in self.put if each.place == put.place], int(place.size[:2].argmax())
+            along = (sharing.index(put) - (len(sharing) - 1) / 2) * (place.size[axis] - 4 * WALL) / len(sharing)
+            seat = Pose.upright(place.seat_for(thing.radius), place.pose_in_world.yaw)
+            scene = scene.updated(thing.at(seat @ Pose.upright(along * np.eye(3)[axis])))
         scene.require(*self.move)
         return scene
 

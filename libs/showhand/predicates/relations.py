@@ -85,5 +85,6 @@ def places_under(thing: SceneObject, bottom: Array, others: Iterable[SceneObject
         _, predicate, name, thickness = min(surfaces)
         places.append(Fact(predicate, (thing.name, name)))
     # A spot on top of a thin object, or under its thin support, is near its bottom too.
-    below, above = (min(_RESTING_WITHIN, size / 2) for size in (thing.height, thickness))
+    own = WALL if thing.shape is Shape.CONTAINER else thing.height
+    below, above = (min(_RESTING_WITHIN, size / 2) for size in (own, thickness))
     return places + [Fact("on", (thing.name, name)) for rise, name in spots if -below < rise < above]

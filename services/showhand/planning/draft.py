@@ -83,7 +83,8 @@ class Draft:
                 waiting += where.arguments[1:]
         least = sorted((way for way in blocked if not any(other < way for other in blocked)), key=sorted)
         ways = tuple(frozenset(map(self._where, way)) for way in sorted(least, key=len))
-        return Setback(action, frozenset(given), ways, reason)
+        fill = 0 if action.anchor == TABLE else sum(self.world.scene[action.anchor].contents.values())
+        return Setback(action, frozenset(given), ways, reason, fill)
 
     def _last_move(self, name: str) -> int | None:
         return max((k for k, choice in enumerate(self._choices) if name in choice.action.moves), default=None)

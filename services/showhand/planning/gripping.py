@@ -17,7 +17,7 @@ from showhand.model.trajectory import Trajectory
 from showhand.model.world import World
 from showhand.planning import placements
 from showhand.planning.actions import Action
-from showhand.planning.anchors import GRASP_DEPTH, THINNEST, anchor_point, equivalent_yaws
+from showhand.planning.anchors import FINGERTIP_ROOM, GRASP_DEPTH, THINNEST, anchor_point, equivalent_yaws
 from showhand.planning.misfit import Misfit, Stage
 from showhand.planning.tool_paths import WORKING_MARGIN, Stroke, Way, inner, moved, shown
 from showhand.predicates import Tracker, geometry, state_of
@@ -39,6 +39,8 @@ def ways(action: Action, world: World, arm: Arm, random: np.random.Generator, co
         point = anchor_point(thing, skill.does(Grip.CLOSE))
         yaws = equivalent_yaws(thing, skill.heading - skill.key_in_anchor.yaw)
         keys = ((yaw, Pose.upright(point, yaw) @ skill.key_in_anchor) for yaw in yaws)
+        if skill.does(Grip.CLOSE):
+            keys = ((yaw, _on_the_object(key, thing)) for yaw, key in keys)
     for choice, key in keys:
         for variant in _variants(skill):
             yield Way(_laid_out(skill, variant, key, world), WORKING_MARGIN, choice, key)
@@ -91,6 +93,15 @@ def _places(
                 yield from ((tuple(point.round(2)), Pose.upright([*point[:2], z], key.yaw)) for z in heights)
     for height in heights:
         yield from (("as shown", Pose.upright([*key.position[:2], height], key.yaw)) for key in keys)
+
+
+def _on_the_object(grasp: Pose, thing: SceneObject) -> Pose:
+    """A grasp that was shown on a larger object, brought back to where the fingers hold this one."""
+    x, y, z = grasp.position
+    if geometry.beyond_outline(thing, grasp.position) > -_SAFELY_INSIDE:
+        x, y, _ = thing.pose_in_world.position
+    lowest, highest = (thing.above_bottom(height)[2] for height in (FINGERTIP_ROOM, thing.height - _SAFELY_INSIDE))
+    return Pose(np.array([x, y, max(min(z, highest), lowest)]), grasp.quat_xyzw)
 
 
 def _as_shown(skill: Skill, place: SceneObject, yaw: float) -> Pose:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import cache
 
-from showhand.model.facts import Fact, State
+from showhand.model.facts import EMPTY, Fact, State
 from showhand.model.scene import TABLE
 from showhand.planning.actions import Action
 from showhand.planning.problem import Problem
@@ -19,7 +19,7 @@ class Guide:
                 self._places[fact.arguments[0]].add(fact)
         self._places = dict(self._places)
         self._to_hold, self._to_clear = ({f.arguments[0] for f in facts if f.predicate == p} for p in ("held", "clear"))
-        self._others = [fact for fact in facts if not fact.is_handling and fact.predicate != "clear"]
+        self._others = [fact for fact in facts if not fact.is_handling and fact.predicate not in ("clear", "empty")]
         self._opaque = any(fact.predicate in lab_predicates() for fact in facts)
         """Nothing is known of what a lab's own predicate needs."""
         self._liftable = {
@@ -42,7 +42,7 @@ class Guide:
                 left += 4 if self._covers_its_place(name, state) else 2 - (name in self._to_hold)
             else:
                 left += 1 if all(self._ready(place, state) for place in self._places.get(name, ())) else 3
-        return left + bool(left and state.held and state.held not in astray)
+        return left + bool(state.held and state.held not in astray and (left or EMPTY in self._problem.goal.facts))
 
     def piled(self, state: State) -> int:
         """Breaks ties: how many of the objects that must move still lie on another such."""

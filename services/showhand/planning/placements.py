@@ -21,7 +21,7 @@ _EASY_REACH = (0.35, 0.62)
 _ROOM_ON_TABLE = (0.08, 0.03)
 """Between outlines: enough that nothing is in the way later, and the least."""
 _FROM_THE_EDGE = 0.006
-_GAPS = (0.025, 0.012, 0.005)
+_GAPS = (0.025, 0.015, 0.008)
 """Between neighbours. The widest with which all will fit is kept."""
 _SAMPLES, _APART = 6, 0.03
 
@@ -56,9 +56,11 @@ def on_place(place: SceneObject, world: World, profile: ArmProfile, shown: Pose,
     steps = np.arange(-(half := int(2 * place.radius / pitch)), half + 1) * pitch
     points = shown.position + (steps[:, None, None] * load.across + steps[None, :, None] * load.along).reshape(-1, 3)
     points = points[beyond_outline(place, points) < -_FROM_THE_EDGE]
-    if place.shape is not Shape.SPOT:
-        wall = WALL * (place.shape is Shape.CONTAINER)
-        points = points[load.overhang(place, points) < -wall - _FROM_THE_EDGE]
+    if place.shape is Shape.CONTAINER:
+        points = points[load.overhang(place, points) < -WALL - _FROM_THE_EDGE]
+    elif place.shape is not Shape.SPOT:  # on a narrow one, along its middle
+        overhang = load.overhang(place, points)
+        points = points[overhang < max(-_FROM_THE_EDGE, overhang.min(initial=np.inf) + 0.002)]
     if place.shape is Shape.CONTAINER and (inside := load.overhang(place, points, fingers=True) < -WALL - 0.003).any():
         points = points[inside]
     room = np.full(len(points), np.inf)

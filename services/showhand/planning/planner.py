@@ -8,6 +8,7 @@ from showhand.kinematics.arm import arm_with
 from showhand.kinematics.profiles import ArmProfile
 from showhand.model.arrays import Array
 from showhand.model.errors import NoPlan
+from showhand.model.facts import EMPTY
 from showhand.model.goal import Goal, parse_goal
 from showhand.model.ids import versioned
 from showhand.model.pddl import Pddl
@@ -59,6 +60,8 @@ def make_plan(
         world = replace(world, joints=arm.profile.home, tool_in_world=arm.tool_in_world(arm.profile.home))
     goal, marked = goal_in(goal_text, world)
     start, setbacks = state_of(marked), list[Setback]()
+    if start.holds(EMPTY) and not any(fact.predicate in ("held", "carries") for fact in goal.facts):
+        goal = replace(goal, facts=(*goal.facts, EMPTY))  # what is taken up to clear a place is put down again
     require_achievable(Problem(skills, marked.scene, start, goal))
     draft = Draft(Refiner(arm, marked, seed, workspace), marked, progress)
     while True:

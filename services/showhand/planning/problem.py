@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from showhand.model.facts import Amount, Effects, Fact, State
 from showhand.model.goal import Goal
-from showhand.model.scene import TABLE, Scene, Shape
+from showhand.model.scene import TABLE, Scene, SceneObject, Shape
 from showhand.model.skill import Parameter, Skill
 from showhand.planning.actions import Action
 from showhand.planning.placements import is_roomy
@@ -22,6 +24,13 @@ def on_open_ground(effects: Effects) -> Effects:
     return replace(effects, adds=tuple(replace(f, predicate="on") if f.is_place else f for f in effects.adds))
 
 
+def marked_by(spot: SceneObject, scene: Scene) -> list[str]:
+    """The surface under a spot, and the wider spots around it."""
+    others = [thing for thing in scene.objects if thing.shape is not Shape.SPOT or thing.radius > spot.radius]
+    standing = replace(spot, size=np.full(3, 0.01))
+    return [place.arguments[1] for place in places_under(standing, spot.top_in_world, others)]
+
+
 class Problem:
     def __init__(
         self, skills: Sequence[Skill], scene: Scene, start: State, goal: Goal, setbacks: Sequence[Setback] = ()
@@ -33,6 +42,9 @@ class Problem:
         self.wanted = {(want.container, want.material): want.scoops for want in goal.amounts}
         self.sharing, self.roomy = cache(self._sharing), cache(self._roomy)
         self._materials = scene.materials
+        spots = [thing for thing in scene.objects if thing.shape is Shape.SPOT]
+        marked = {name for spot in spots for name in (spot.name, *marked_by(spot, scene))} - {TABLE}
+        self._ground = {TABLE, *(name for name in marked if scene[name].shape is not Shape.CONTAINER)}
         objects = self._relevant_objects(known)
         self.domains = {
             skill: {
@@ -157,7 +169,8 @@ class Problem:
         return not parameter.kinds or (TABLE if name == TABLE else self.scene[name].kind) in parameter.kinds
 
     def is_open_ground(self, name: str) -> bool:
-        return name == TABLE or self.scene[name].shape is Shape.SPOT
+        """Whether it is the table, a spot, or a flat top that a spot marks."""
+        return name in self._ground
 
     def _relevant_objects(self, blockers: set[str]) -> list[str]:
         """The table, what the goal names or is in the way, all that is piled with those or holds material, and more."""

@@ -31,10 +31,11 @@ def why_no_plan(problem: Problem) -> str:
     astray = sorted(Guide(problem).astray(problem.start))
     stuck = next(filter(None, (_why_not_lifted(problem, name) for name in astray)), "")
     if problem.setbacks:
-        first, *later = problem.setbacks
-        # What keeps the blocker from being moved is the deeper cause.
-        deeper = [str(each) for each in later if each.action.moves & first.blockers and each.action.lifts]
-        return "; and ".join([str(first), *filter(None, [stuck, *deeper])][:2])
+        # There was a way until the last setback. It may have been met in clearing the way for an earlier step.
+        root = last = problem.setbacks[-1]
+        for earlier in problem.setbacks[-2::-1]:
+            root = earlier if root.action.lifts in earlier.blockers else root
+        return "; and ".join(dict.fromkeys(filter(None, [str(root), stuck or str(last)])))
     if reason := _why_not_as_taught(problem) or stuck:
         return reason
     unmet = problem.goal.unmet(problem.start)
@@ -91,7 +92,8 @@ def _require_amount(problem: Problem, want: Amount) -> None:
     in_scoop = start.holds(Fact("carries", (material,)))
     if (stock := sum(held.values()) + in_scoop) < sum(wanted.values()):
         raise NoPlan(f"the goal needs {sum(wanted.values())} scoopfuls of {material}, and the scene holds {stock}")
-    if sum(held.get(name, 0) for name in wanted) > sum(wanted.values()):
+    to_carry = Fact("carries", (material,)) in problem.goal.facts
+    if sum(held.get(name, 0) for name in wanted) > sum(wanted.values()) + to_carry:
         raise NoPlan(f"the goal leaves some {material} over; add an amount that says where it goes")
     if want.scoops > start.scoops(want.container, material):
         if not _some_skill(problem, Fact("gains", (want.container, material))):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import grpc
 
+from showhand.kinematics.profiles import ArmProfile
 from showhand.model.control import RunRecord
 from showhand.model.errors import Interrupted, InvalidInput, NoPlan, Refused, Unavailable, Unconfirmed
 from showhand.model.ids import record_id
@@ -21,8 +22,8 @@ from showhand.v1 import planning_pb2 as pb
 
 
 class Runner:
-    def __init__(self, store: StoreClient, gateway: GatewayClient, planner: Planner) -> None:
-        self._store, self._gateway, self._planner = store, gateway, planner
+    def __init__(self, store: StoreClient, gateway: GatewayClient, planner: Planner, profile: ArmProfile) -> None:
+        self._store, self._gateway, self._planner, self._profile = store, gateway, planner, profile
 
     def run(self, request: pb.RunPlanRequest, call: grpc.ServicerContext, progress: Progress) -> Run:
         gateway, request_id, waiting = self._gateway, new_request_id(), self._gateway.runs.journal()
@@ -60,7 +61,7 @@ class Runner:
         """One plan after another, for as long as each fails in a way that a new one may mend. A stop is no such way."""
         recovery = Recovery(plan, self._store, self._planner)
         while True:
-            outcome, resumed = Supervisor(plan, loaded, resumed).supervise(progress, on_step), None
+            outcome, resumed = Supervisor(plan, self._profile, loaded, resumed).supervise(progress, on_step), None
             run = replace(run, steps_done=run.steps_done + outcome.steps_done)
             if outcome.status is not RunStatus.FAILED:
                 return replace(run, status=outcome.status, reason=outcome.reason)

@@ -36,7 +36,7 @@ def build(host: Host) -> Servicers:
 class PlanningServicer:
     def __init__(self, store: StoreClient, gateway: GatewayClient, arm: ArmProfile, workspace: Array) -> None:
         self._store, self._gateway, self._arm, self._workspace = store, gateway, arm, workspace
-        self._runner = Runner(store, gateway, self._planned)
+        self._runner = Runner(store, gateway, self._planned, arm)
 
     def MakePlan(self, request: pb.MakePlanRequest, _: object) -> Iterator[pb.MakePlanResponse]:
         return stream_job(pb.MakePlanResponse, lambda progress: {"plan": self._plan(request, progress)})

@@ -19,6 +19,8 @@ class Setback:
     ways: tuple[frozenset[Fact], ...]
     """For each way that only movable objects blocked, where those were. The easiest to clear comes first."""
     reason: str
+    fill: int = 0
+    """Scoopfuls in its anchor. It may yet work to take some from a fuller one, or to add some to an emptier one."""
 
     def __str__(self) -> str:
         return f"cannot {self.action}: {self.reason}"
@@ -28,4 +30,8 @@ class Setback:
         return {fact.arguments[0] for way in self.ways for fact in way}
 
     def stands_in(self, state: State) -> bool:
+        if gained := sum(gain.scoops for gain in self.action.effects.gains if gain.container == self.action.anchor):
+            fill = sum(amount.scoops for amount in state.amounts if amount.container == self.action.anchor)
+            if (fill - self.fill) * gained < 0:
+                return False
         return self.given <= state.facts and all(way & state.facts for way in self.ways)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from showhand.kinematics.arm import arm_with
+from showhand.kinematics.profiles import ArmProfile
 from showhand.model import quaternions
 from showhand.model.control import RunRecord
 from showhand.model.errors import Interrupted, Refused, Unavailable
@@ -12,6 +14,7 @@ from showhand.model.plan import Plan, RunStatus, Step
 from showhand.model.scene import SceneObject, Shape
 from showhand.model.skill import Grip
 from showhand.model.world import World
+from showhand.planning.clearance import in_the_way
 from showhand.planning.planner import goal_in
 from showhand.predicates import state_of
 from showhand.rpc.remote import Progress
@@ -73,8 +76,9 @@ def unseen(plan: Plan, world: World) -> str:
 class Supervisor:
     """Of one plan that the gateway has loaded. It makes no motion twice."""
 
-    def __init__(self, plan: Plan, run: LoadedRun, resumed: RunRecord | None = None) -> None:
+    def __init__(self, plan: Plan, profile: ArmProfile, run: LoadedRun, resumed: RunRecord | None = None) -> None:
         self._plan, self._run, self._resumed = plan, run, resumed
+        self._arm = arm_with(profile, plan.start.scene.tool)
         self._done = resumed.state.step if resumed else 0
         self._expected = {thing.name: thing for thing in plan.start.scene.objects}
         """Each object where the plan's later motions count on it to be."""
@@ -89,6 +93,9 @@ class Supervisor:
             for step in plan.steps[self._done :]:
                 if moved := _what_moved(self._expected.values(), world):
                     return self._failed(f"before {step}, {moved}", world)
+                put_down = () if self._resumed else _handled(plan.steps[: self._done])
+                if blocker := in_the_way(step, put_down, world, self._arm):
+                    return self._failed(f"before {step}, {blocker} has landed in its way", world)
                 on_step(str(step))
                 if isinstance(after := self._make(step, world), Outcome):
                     return after

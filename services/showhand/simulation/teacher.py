@@ -5,12 +5,14 @@ The hand's state is (reach, bearing, height, heading, pitch, roll), so that trav
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from showhand.kinematics import timing
 from showhand.kinematics.arm import Arm, OutOfReach
 from showhand.kinematics.collision import Obstacles
+from showhand.kinematics.transit import find_path
 from showhand.model import quaternions
 from showhand.model.arrays import Array, minimum_jerk
 from showhand.model.errors import InvalidInput
@@ -22,9 +24,11 @@ from showhand.model.skill import Grip
 from showhand.model.world import World
 from showhand.planning import placements
 from showhand.planning.anchors import FINGERTIP_ROOM, bearing, equivalent_yaws
+from showhand.predicates import geometry
 
-_TRIES = [(turn, lift) for lifts in (range(4), range(4, 8)) for turn in range(7) for lift in lifts]
-"""Which of the ways to face an object is taken, and how much higher the hand travels."""
+_DETOUR = 8
+_TRIES = [(turn, lift) for lifts in (range(4), range(4, _DETOUR), [_DETOUR]) for turn in range(7) for lift in lifts]
+"""Which of the ways to face an object is taken, and how much higher the hand travels. At last it takes any free way."""
 _SPEED, _TURN_SPEED = 0.35, 1.4
 _TREMOR = np.array([3e-4, 6e-4, 3e-4, 1.5e-3, 1.5e-3, 1.5e-3])
 
@@ -52,9 +56,12 @@ def perform(
         shifted = _shifted_to_room(thing, gesture, heading, world, arm, count)
         aims = [_aim(waypoint, shifted, heading, world, random) for waypoint in gesture.waypoints]
         try:
-            travel = _motion(arm, world.joints, aims[:1], random, arc=random.uniform(0.01, 0.06) + 0.04 * lift)
+            if lift == _DETOUR:
+                travel = _detour(world, roomy, aims[0], random)
+            else:
+                travel = _motion(arm, world.joints, aims[:1], random, arc=random.uniform(0.01, 0.06) + 0.04 * lift)
             if not roomy.clear(travel.joints):
-                problems.append("has something in the way")
+                problems.append(f"has {' and '.join(sorted(roomy.touched(travel.joints)))} in the way")
                 continue
             motions, first = [replace(travel, then=gesture.waypoints[0].then)], 1
             for k, waypoint in enumerate(gesture.waypoints[1:], 1):
@@ -72,6 +79,16 @@ def perform(
     if clumsy:
         return clumsy[0]
     raise InvalidInput(f"{target} {problems[0]}")
+
+
+def _detour(world: World, obstacles: Obstacles, aim: Pose, random: np.random.Generator) -> Motion:
+    """Straight there, if there is no free way."""
+    assert world.joints is not None
+    ends = np.array([world.joints, obstacles.arm.solve(aim)])
+    within = geometry.tilt_allowed(world, obstacles.arm.tool_in_world(world.joints))
+    level = partial(geometry.stays_level, world, within=within) if world.held or world.load else None
+    path = find_path(obstacles, ends[0], ends[1], level, int(random.integers(2**31)))
+    return timing.through(ends if path is None else path, obstacles.arm.profile)
 
 
 def _target(name: str, world: World, arm: Arm, random: np.random.Generator) -> SceneObject:

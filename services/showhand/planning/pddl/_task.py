@@ -1,15 +1,15 @@
 """A scene and a goal as a PDDL problem."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 from showhand.model.errors import InvalidInput
 from showhand.model.facts import EMPTY, Fact
-from showhand.model.scene import Shape
+from showhand.model.scene import TABLE, Shape
 from showhand.planning.pddl._domain import Schema
 from showhand.planning.pddl._words import Words, block, listed
-from showhand.planning.problem import Problem
+from showhand.planning.problem import Problem, marked_by
 
 MAX_COUNT = 500
 
@@ -18,10 +18,15 @@ class Task:
     def __init__(self, problem: Problem, schemas: Sequence[Schema], words: Words) -> None:
         self._problem, self._schemas, self._words = problem, schemas, words
         self._named = {container for container, _ in problem.wanted}
-        self._places = [self._one_of(facts, problem.goal.facts) for facts in problem.start.places.values()]
+        spots = [thing for thing in problem.scene.objects if thing.shape is Shape.SPOT]
+        self._marks = {spot.name: {spot.name, *marked_by(spot, problem.scene)} for spot in spots}
+        for spot, under in self._marks.items():
+            if loose := sorted(name for name in under - {TABLE} if problem.scene[name].movable):
+                raise InvalidInput(f"PDDL cannot say that the spot {spot} is on {loose[0]}, which can be moved")
+        self._places = [self._one_of(facts) for facts in problem.start.places.values()]
         self._loads = Counter((fact.predicate, fact.arguments[1]) for fact in self._places)
         # A container that the goal does not name counts as holding no more than the goal could use.
-        enough = max(1, sum(problem.wanted.values()))
+        enough = sum(problem.wanted.values()) + 1
         self._amounts = {
             (thing.name, material): scoops if thing.name in self._named else min(scoops, enough)
             for thing in problem.scene.objects
@@ -66,15 +71,16 @@ class Task:
         clauses: dict[object, list[Fact]] = defaultdict(list)
         for fact in self._problem.goal.facts:
             clauses[fact.arguments[0] if fact.is_place else fact].append(fact)
-        yield from (self._atom(self._one_of(facts, ())) for facts in clauses.values())
+        yield from (self._atom(self._one_of(facts)) for facts in clauses.values())
+        cleared = {fact.arguments[0] for fact in self._problem.goal.facts if fact.predicate == "clear"}
+        yield from (self._atom(Fact("clear", (spot,))) for spot, under in self._marks.items() if under & cleared)
         # A container that the goal names gains no material that it does not name.
         kept = {key: scoops for key, scoops in self._amounts.items() if key[0] in self._named}
         yield from (self._amount(key, scoops) for key, scoops in (kept | self._problem.wanted).items())
 
-    def _one_of(self, places: list[Fact], wanted: Container[Fact]) -> Fact:
-        """An object has one place here: the one that is wanted, or else a spot and not the surface under it."""
-        spots = {thing.name for thing in self._problem.scene.objects if thing.shape is Shape.SPOT}
-        return max(sorted(places), key=lambda fact: (fact in wanted, bool(spots.intersection(fact.arguments[1:]))))
+    def _one_of(self, places: list[Fact]) -> Fact:
+        """An object has one place here: a spot, and not what is under it or around it."""
+        return max(sorted(places), key=lambda fact: len(self._marks.get((*fact.arguments, "", "")[1], ())))
 
     def _atom(self, fact: Fact) -> str:
         return self._words.atom(fact, self._words.materials if fact.predicate == "carries" else self._words.things)
