@@ -64,6 +64,7 @@ def test_a_goal_steers_the_request(lab, tidying):
     request = lab.coach(tidying, goals=goals, skip_failure=True).request
     assert request.ask == "Show the robot how to pick up blue and put it in bin."
     assert request.goals == ("in(blue, bin)", "on(blue, (0.5, 0.1))")
+    assert "lacks no skill" in lab.coach(tidying, goals=[f"as in {tidying}"], skip_failure=True).request.why
     with pytest.raises(InvalidInput, match="unknown object 'cna'"):
         lab.coach(tidying, goals=["in(cna, bin)"])
 

@@ -1,9 +1,13 @@
 from dataclasses import astuple, replace
 
+import numpy as np
 import pytest
 
+from showhand.model.errors import InvalidInput
 from showhand.model.labels import Mark
 from showhand.skills.coach import coach
+from showhand.views.advice import advice
+from tests.factories import PANDA, block, scene
 from tests.skills.showings import BENCH, PANTRY, cut_up, pour, put, scoop, shown, take
 
 TWO_AND_ONE = shown(PANTRY, *[*scoop("bag"), *pour()] * 2, *scoop("tin"), *pour())
@@ -57,3 +61,51 @@ def test_with_nothing_lacking_it_asks_for_the_skill_shown_least():
         "Move pan elsewhere, and show again how the robot pours beans into pan.",
         (),
     )
+
+
+def test_repeats_with_no_scene_count_once_whatever_their_height():
+    on_the_table = shown(None, *take(), *put())
+    higher = replace(on_the_table.trajectory, positions=on_the_table.trajectory.positions + np.array([0, 0, 0.05]))
+    found = coach([on_the_table, replace(on_the_table, trajectory=higher)])
+    assert (astuple(found.scores), astuple(found.repaired_scores)) == ((1, 0, 0), (3, 1, 1))
+    assert found.sub_tasks[0].does == "picks up object 1 and puts object 1 on place 2"
+    assert found.request.why.startswith("With no scene recorded")
+
+
+def test_a_move_across_the_table_is_not_said_to_leave_everything_as_it_was():
+    (review,) = coach([shown(BENCH, *take(), *put(0.4, -0.1))]).sub_tasks
+    assert review.limits == ("Each thing ends on or in what it began on, so no goal calls for it as a whole.",)
+
+
+def test_a_recording_with_no_gripper_is_asked_for_with_one():
+    whole = shown(None, *take(), *put())
+    found = coach([replace(whole, trajectory=replace(whole.trajectory, gripper=None))])
+    assert found.sub_tasks[0].does == "teaches nothing" and "record the gripper's opening" in found.request.ask
+
+
+def test_among_several_scenes_a_goal_is_answered_from_its_own():
+    mixed = [TWO_AND_ONE, shown(BENCH, *take(), *put())]
+    request = coach(mixed, ["amount(pan, rice) = 5"]).request
+    assert "scoops" in request.ask and request.why.startswith("What you asked for lacks no skill.")
+    assert "no demonstration with this tool that gives on(pan, bag)" in coach(mixed, ["on(pan, bag)"]).request.why
+    with pytest.raises(InvalidInput, match="known: a, b"):
+        coach(mixed, ["on(b, crate)"])
+
+
+def test_a_much_recorded_scene_hides_neither_what_another_lacks_nor_where_it_fails(monkeypatch):
+    monkeypatch.setattr("showhand.skills.requests._MOST_SITUATIONS", 2)
+    monkeypatch.setattr("showhand.skills.failures._SUB_TASKS", 1)
+    fine = cut_up(TWO_AND_ONE, 2.5, 5.5, 8.5, 11.5, 14.5)
+    tin = replace(block("tin", 0.5, 0.05), kind="tin")
+    crate = replace(PANTRY["pan"], name="crate", pose_in_world=BENCH["a"].pose_in_world)
+    late = shown(scene(BENCH["a"], BENCH["x"]), *take(), *put(), name="late")
+    found = coach([TWO_AND_ONE, *fine, late, shown(scene(tin, crate), *take(0.5, 0.05))], profile=PANDA)
+    assert found.request.goals and found.failure.sub_task == "late"
+
+
+def test_a_large_teaching_is_reviewed_in_a_few_lines():
+    found = coach([TWO_AND_ONE])
+    (review,) = found.sub_tasks
+    many = (*[review] * 60, *(replace(review, does=f"does {k}") for k in range(40)))
+    lines = advice(replace(found, sub_tasks=many))["Sub-tasks"]
+    assert len(lines) == 11 and lines[0].endswith("59 others.") and "31 sub-tasks" in lines[-1]

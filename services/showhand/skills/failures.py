@@ -20,6 +20,8 @@ from showhand.planning.planner import make_plan
 from showhand.predicates import geometry, state_of
 from showhand.rpc.remote import STILL_WORKING
 from showhand.skills.composites import touched
+from showhand.skills.operators import lift
+from showhand.skills.scores import kinds_shown_apart
 from showhand.skills.setting import is_imagined
 from showhand.skills.subtasks import SubTask
 
@@ -45,9 +47,8 @@ def find_failure(
         progress(f"planning {goal}")
         return make_plan(goal, world, skills, profile, seed, lambda _: progress(STILL_WORKING))
 
-    several = [each for each in sub_tasks if each.is_valid and len(each.episodes) > 1]
     random = np.random.default_rng(seed)
-    for sub_task in islice((each for each in several if not each.episodes[0].before.held), _SUB_TASKS):
+    for sub_task in islice(_suspects(sub_tasks), _SUB_TASKS):
         before = sub_task.episodes[0].before
         taught = World(_staged(before.scene, profile), load=before.load)
         # The planner gives its reason for the first skill that would do, so that must be this sub-task's.
@@ -67,6 +68,15 @@ def find_failure(
                         mended = plan(goal, world, repaired)
                         return Failure(sub_task.name, goal, scene, difference, str(reason), as_shown, mended)
     return None
+
+
+def _suspects(sub_tasks: Sequence[SubTask]) -> Iterator[SubTask]:
+    """Those of several changes, unless each was also shown apart: the planner would then get by without them."""
+    apart = kinds_shown_apart(sub_tasks)
+    for each in sub_tasks:
+        stageable = each.is_valid and len(each.episodes) > 1 and not each.episodes[0].before.held
+        if stageable and any(lift(episode).signature not in apart for episode in each.episodes):
+            yield each
 
 
 def _goal(effects: Effects, world: World) -> str:

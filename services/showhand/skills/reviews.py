@@ -24,13 +24,15 @@ def review_of(sub_task: SubTask) -> Review:
 
 def review_of_unusable(shown: Demonstration, why: str) -> Review:
     source = Source(shown.id, 0.0, shown.trajectory.duration, shown.version)
-    return Review(shown.name, source, in_words(()), False, (f"It is left out: {why}.",))
+    return Review(shown.name, source, "teaches nothing", False, (f"It is left out: {why}.",))
 
 
 def _limits(sub_task: SubTask) -> Iterator[str]:
     episodes = sub_task.episodes
-    if not sub_task.effects:
-        yield "It leaves everything as it was, so it is needless."
+    if not episodes:
+        yield "It is needless, but does no harm."
+    elif not sub_task.effects:
+        yield "Each thing ends on or in what it began on, so no goal calls for it as a whole."
     elif sub_task.is_tiny:
         yield "It is too short to show how the tool gets there and away again."
     elif len(episodes) > 1:

@@ -1,15 +1,18 @@
 """The scores of Gopalan, Moorman, Natarajan and Gombolay (RSS 2022), by the rule in docs/coach.md."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from showhand.model.coaching import Scores
 from showhand.model.facts import Effects
+from showhand.model.scene import TABLE
 from showhand.model.skill import Grip
 from showhand.skills.attempts import is_cut_short
 from showhand.skills.changes import load_of, loadings, own_effects
 from showhand.skills.episodes import Episode
 from showhand.skills.operators import lift
+from showhand.skills.setting import is_imagined
 from showhand.skills.subtasks import SubTask
 
 Changes = tuple[Effects, ...]
@@ -32,8 +35,22 @@ def stops_in_mid_gesture(episode: Episode) -> bool:
     return episode.grip is Grip.KEEP and is_cut_short(episode)
 
 
+def kinds_shown_apart(sub_tasks: Sequence[SubTask]) -> set[object]:
+    """The signatures of the changes that some sub-task makes on their own, and whole."""
+    singles = (each.episodes[0] for each in sub_tasks if each.is_valid and len(each.episodes) == 1)
+    return {lift(episode).signature for episode in singles if not stops_in_mid_gesture(episode)}
+
+
 def _changes(episodes: Sequence[Episode]) -> Changes:
-    return tuple(map(own_effects, episodes))
+    return tuple(map(_change, episodes))
+
+
+def _change(episode: Episode) -> Effects:
+    """An imagined scene meets the table only by the accident of its origin, which must not tell repeats apart."""
+    if not is_imagined(episode.before.scene):
+        return own_effects(episode)
+    left = tuple(fact for fact in episode.effects.deletes if TABLE not in fact.arguments)
+    return replace(own_effects(episode), deletes=left)
 
 
 def _cycles(episodes: Sequence[Episode]) -> list[Changes]:
@@ -43,7 +60,7 @@ def _cycles(episodes: Sequence[Episode]) -> list[Changes]:
 
 
 def _composed(singles: Sequence[Episode]) -> set[Changes]:
-    distinct = {own_effects(episode): episode for episode in singles}
+    distinct = {_change(episode): episode for episode in singles}
     return {(a, b) for a, taking in distinct.items() for b, giving in distinct.items() if _follows(taking, giving)}
 
 
@@ -54,6 +71,6 @@ def _follows(taking: Episode, giving: Episode) -> bool:
 
 def _suffice(singles: Sequence[Episode], sub_tasks: Sequence[SubTask]) -> bool:
     """Every kind of change was shown on its own, and a tool that can be loaded can be emptied, and the reverse."""
-    apart = {lift(episode).signature for episode in singles if not stops_in_mid_gesture(episode)}
+    apart = kinds_shown_apart(sub_tasks)
     shown = {lift(episode).signature for each in sub_tasks for episode in each.episodes}
     return bool(apart) and apart == shown and len(loadings(singles)) != 1

@@ -6,7 +6,9 @@ from functools import partial
 
 from showhand.model.coaching import Coaching
 from showhand.model.demonstration import Demonstration
+from showhand.model.goal import demonstration_in
 from showhand.model.skill import Skill
+from showhand.planning.imitation import goal_shown
 from showhand.rpc.dmp import DmpClient
 from showhand.rpc.remote import Progress
 from showhand.rpc.segmentation import SegmentationClient
@@ -48,8 +50,12 @@ class SkillsServicer:
         shown = self._fetched(request.demonstration_ids or [each.id for each in self._store.demonstrations()])
         segment = partial(self._segmentation.segment, seed=request.seed)
         profile = None if request.skip_failure else self._settings.profile
-        found = coach(shown, request.goals, profile, request.seed, segment, self._dmp.fit_several, progress)
+        goals = [self._in_clauses(goal) for goal in request.goals]
+        found = coach(shown, goals, profile, request.seed, segment, self._dmp.fit_several, progress)
         return replace(found, skills=tuple(self._identified(found.skills, shown)))
+
+    def _in_clauses(self, goal: str) -> str:
+        return goal_shown(self._store.demonstration(name)) if (name := demonstration_in(goal)) else goal
 
     def _fetched(self, ids: Iterable[str]) -> list[Demonstration]:
         streams = {(each.head.id, each.head.version): each for each in map(self._store.stream, ids)}

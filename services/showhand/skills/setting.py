@@ -69,9 +69,12 @@ def _imagined_world(trajectory: Trajectory, loaded: bool) -> World:
     assert trajectory.gripper is not None
     path, things = trajectory.tool_in_world, list[SceneObject]()
 
+    def next_name(noun: str) -> str:
+        return f"{noun} {1 + sum(thing.name.startswith(noun) for thing in things)}"
+
     def cube_at(k: int) -> SceneObject:
         pose = Pose.upright(path.position[k] - [0, 0, GRASP_DEPTH], float(quaternions.heading(path.quat_xyzw[k])))
-        return SceneObject(f"object {len(things)}", ANY_KIND, Shape.BOX, np.full(3, 2 * GRASP_DEPTH), pose)
+        return SceneObject(next_name("object"), ANY_KIND, Shape.BOX, np.full(3, 2 * GRASP_DEPTH), pose)
 
     start = World(Scene(), gripper=float(trajectory.gripper[0]))
     if loaded:
@@ -86,7 +89,7 @@ def _imagined_world(trajectory: Trajectory, loaded: bool) -> World:
     def mark(bottom: Array) -> None:
         places = (thing for thing in things if thing.shape is Shape.SPOT)
         if not any(np.linalg.norm(place.pose_in_world.position - bottom) < _SAME_PLACE for place in places):
-            imagine(replace(spot(f"place {len(things)}", bottom, _SAME_PLACE), kind=ANY_KIND))
+            imagine(replace(spot(next_name("place"), bottom, _SAME_PLACE), kind=ANY_KIND))
 
     for k in (np.flatnonzero(np.diff(trajectory.gripper)) + 1).tolist():
         earlier, carried = tracker.world, tracker.world.held
