@@ -217,6 +217,10 @@ def test_a_real_arms_first_run_is_confirmed_and_slow_and_its_second_is_neither(r
     assert peak_speed(confirmed=True) == pytest.approx(0.25 * peak_speed(), rel=0.01)
     with lab.arm() as arm, pytest.raises(Unconfirmed):  # the way back to its start is new
         lab.gateway.runs.loaded(arm.lease_id, "r", plan).__enter__()
+    with lab.arm() as arm:
+        arm.home(speed=1)
+        with lab.gateway.runs.loaded(arm.lease_id, "r", plan) as run, pytest.raises(Unconfirmed):
+            run.replace_plan(plan)  # nobody asked for it, though it has run before
 
 
 def test_the_command_asks_before_a_first_run(rig):

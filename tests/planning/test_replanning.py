@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 
 from showhand.client import connect
 from showhand.model import quaternions
-from showhand.model.errors import InvalidInput, Refused, Unconfirmed
+from showhand.model.errors import InvalidInput, NotFound, Refused, Unconfirmed
 from showhand.model.ids import versioned
 from showhand.model.plan import RunStatus
 from showhand.model.pose import Pose
@@ -167,6 +167,29 @@ def test_a_run_that_is_stopped_after_a_replan_waits_with_its_new_plan(taught, ch
         assert (rest.status, rest.resumes, rest.plan_id) == (RunStatus.SUCCEEDED, run.id, run.new_plan_ids[0])
         assert (rest.replans, taught.judge("on(a, x)").faults) == ((), ())
     assert taught.gateway.state().run is None
+
+
+@pytest.mark.parametrize("error", [NotFound("it has gone"), KeyError("it has gone")])
+def test_a_run_whose_replanning_breaks_is_stored_as_interrupted(taught, error):
+    def meddle(text):
+        if text.startswith("planning again"):
+            raise error
+
+    plan = planned(taught, scene(A, X), "on(a, x)")
+    taught.simulated_arm.move_object("a", ELSEWHERE)
+    run = taught.store.run(run_meddling(taught, plan, meddle).id)
+    assert run.status is RunStatus.INTERRUPTED and re.search("a has moved .*it has gone", run.reason)
+
+
+def test_a_run_that_waits_with_a_full_scoop_says_to_abandon_it_before_the_new_plan(taught):
+    def meddle(text):
+        if text.startswith("did 1/"):
+            taught.simulated_arm.move_object("pan", Pose.upright([0.25, -0.42, 0]))
+        if text.startswith("planning again"):
+            raise Unconfirmed("as a real arm would")
+
+    run = run_meddling(taught, planned(taught, kitchen(), "amount(pan, rice) = 1"), meddle)
+    assert "with `showhand abandon` and then `showhand run" in run.reason and taught.abandon_run().run_id == run.id
 
 
 def test_a_step_without_its_effect_is_the_last_where_nothing_is_seen(tmp_path):

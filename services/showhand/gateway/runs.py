@@ -75,7 +75,7 @@ class Runs:
             run = replace(waiting or RunRecord(state, world, world, fingerprint=fingerprint), state=state)
             level = _keeps_level(plan, state.step)
             legs = itinerary(plan, waiting, self._driver.checker(), world, self._level_rule(world, level, run.left))
-            new = self._is_new(legs, fingerprint, confirmed, resuming=bool(resumes))
+            new = self._is_new(legs, fingerprint in self._journal.now.proven, confirmed, resuming=bool(resumes))
             with self._lock:
                 if turn.halted or self.record is not waiting:
                     raise Interrupted(turn.halted or "the run was abandoned")
@@ -92,7 +92,7 @@ class Runs:
             self._require_for_this_arm(plan)
             level = _keeps_level(plan, 0)
             legs = itinerary(plan, None, self._driver.checker(), world, self._level_rule(world, level, run.left))
-            new = self._is_new(legs, fingerprint, confirmed=False, resuming=False)
+            new = self._is_new(legs, proven=False, confirmed=False, resuming=False)
             with self._lock:
                 if turn.halted:
                     raise Interrupted(turn.halted)
@@ -166,10 +166,10 @@ class Runs:
         if (plan.arm, plan.start.scene.tool) != (self._driver.arm.profile.name, self._driver.arm.tool):
             raise Refused(f"the plan is for a {plan.arm} with a {plan.start.scene.tool.kind}, which this is not")
 
-    def _is_new(self, legs: list[list[Leg]], fingerprint: str, confirmed: bool, resuming: bool) -> bool:
+    def _is_new(self, legs: list[list[Leg]], proven: bool, confirmed: bool, resuming: bool) -> bool:
         """Whether these motions are new to a real arm. Raises Unconfirmed if a person must yet agree to them."""
         approaching = any(leg.motion is None for step in legs for leg in step)
-        new = not self._driver.info.simulated and (approaching or fingerprint not in self._journal.now.proven)
+        new = not self._driver.info.simulated and (approaching or not proven)
         if new and self._settings.confirm_first_run and not confirmed and (approaching if resuming else any(legs)):
             speed = min(self._control.speed, self._settings.first_run_speed)
             raise Unconfirmed(f"these motions are new to this arm, so confirm a first run, at {speed:.0%} speed")

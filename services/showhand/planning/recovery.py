@@ -10,6 +10,7 @@ from showhand.model import quaternions
 from showhand.model.errors import NoPlan, NotFound
 from showhand.model.ids import versioned
 from showhand.model.plan import Plan
+from showhand.model.scene import SceneObject
 from showhand.model.skill import Skill
 from showhand.model.world import World
 from showhand.planning.planner import Planner
@@ -23,6 +24,10 @@ _TOPPLED = np.radians(30)
 
 def skills_used(plan: Plan) -> list[str]:
     return list(dict.fromkeys(versioned(step.skill_id, step.skill_version) for step in plan.steps))
+
+
+def _lies(thing: SceneObject) -> bool:
+    return bool(quaternions.tilt(thing.pose_in_world.quat_xyzw, [0, 0, 1]) > _TOPPLED)
 
 
 class Recovery:
@@ -52,10 +57,7 @@ class Recovery:
         if assumed := unseen(plan, world):
             raise NoPlan(f"{assumed}, and no new plan is made on what is only assumed")
         for thing in involved(plan, world):
-            was, now = (each.pose_in_world.quat_xyzw for each in (self._first.start.scene[thing.name], thing))
-            if thing.name != world.held and quaternions.tilt(now, [0, 0, 1]) > _TOPPLED > quaternions.tilt(
-                was, [0, 0, 1]
-            ):
+            if thing.name != world.held and _lies(thing) and not _lies(self._first.start.scene[thing.name]):
                 raise NoPlan(f"{thing.name} has toppled, and no skill stands a thing up again")
 
     def _require_hope(self, plan: Plan, failure: Outcome) -> None:

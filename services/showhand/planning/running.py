@@ -1,12 +1,14 @@
 """A stored plan's run on the gateway's arm, from its first check to its stored outcome."""
 
+import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import grpc
 
 from showhand.model.control import RunRecord
-from showhand.model.errors import Interrupted, InvalidInput, NoPlan, Refused, Unavailable, Unconfirmed
+from showhand.model.errors import InvalidInput, NoPlan, Refused, ShowhandError, Unavailable, Unconfirmed
 from showhand.model.ids import record_id
 from showhand.model.labels import MAX_CHARACTERS, Labels
 from showhand.model.plan import Plan, Run, RunStatus
@@ -18,6 +20,8 @@ from showhand.rpc.remote import Progress, new_request_id
 from showhand.rpc.runs import LoadedRun
 from showhand.rpc.store import StoreClient
 from showhand.v1 import planning_pb2 as pb
+
+_log = logging.getLogger("showhand")
 
 
 class Runner:
@@ -43,10 +47,20 @@ class Runner:
             run = Run(plan.id, RunStatus.UNFINISHED, recording_id=recording.id, resumes=resumes)
             run = self._store.save_run(request_id, run)
             loaded.outcome = run = self._pursue(run, plan, loaded, resumed, progress, recording.mark)
+        if run.proposed_plan_id:
+            run = replace(run, reason=f"{run.reason}, with {self._how_to_run(run.proposed_plan_id)}")
         if recording.fault and (run.status is not RunStatus.INTERRUPTED or not recording.stored):
             run = replace(run, reason="; ".join(filter(None, [run.reason, recording.fault])))
         recording_id = recording.id if recording.stored or recording.waiting else ""
         return self._store.save_run(new_request_id(), replace(run, recording_id=recording_id))
+
+    def _how_to_run(self, plan_id: str) -> str:
+        """Only the gateway knows whether the run that has just ended waits, as one with a level load does."""
+        command = f"`showhand run --plan {plan_id}`"
+        with suppress(Unavailable):
+            if self._gateway.runs.journal():
+                return f"`showhand abandon` and then {command}"
+        return command
 
     def _pursue(
         self,
@@ -60,22 +74,25 @@ class Runner:
         """One plan after another, for as long as each fails in a way that a new one may mend. A stop is no such way."""
         recovery = Recovery(plan, self._store, self._planner)
         while True:
-            outcome, resumed = Supervisor(plan, loaded, resumed).supervise(progress, on_step), None
-            run = replace(run, steps_done=run.steps_done + outcome.steps_done)
-            if outcome.status is not RunStatus.FAILED:
-                return replace(run, status=outcome.status, reason=outcome.reason)
+            failure = ""
             try:
+                outcome, resumed = Supervisor(plan, loaded, resumed).supervise(progress, on_step), None
+                run = replace(run, steps_done=run.steps_done + outcome.steps_done)
+                if outcome.status is not RunStatus.FAILED:
+                    return replace(run, status=outcome.status, reason=outcome.reason)
+                failure = f"{outcome.reason}; "
                 plan = recovery.new_plan(plan, outcome, progress)
                 loaded.replace_plan(plan)
                 run = replace(run, replans=(*run.replans, outcome.reason), new_plan_ids=(*run.new_plan_ids, plan.id))
                 self._store.save_run(new_request_id(), run)
             except Unconfirmed:
-                # The gateway has a run wait that fails with a load which must stay level.
-                waits = plan.start.load or (plan.start.held and (now := self._gateway.runs.journal()) and now.level)
-                commands = "`showhand abandon` and then " * bool(waits) + f"`showhand run --plan {plan.id}`"
-                reason = f"{outcome.reason}; a person must confirm the new plan {plan.id}, with {commands}"
+                reason = f"{failure}a person must confirm the new plan {plan.id}"
                 return replace(run, status=RunStatus.FAILED, reason=reason, proposed_plan_id=plan.id)
-            except (NoPlan, InvalidInput) as error:
-                return replace(run, status=RunStatus.FAILED, reason=f"{outcome.reason}; {error}")
-            except (Interrupted, Refused, Unavailable) as error:
-                return replace(run, status=RunStatus.INTERRUPTED, reason=f"{outcome.reason}; {error}")
+            except ShowhandError as error:
+                hopeless = failure and isinstance(error, NoPlan | InvalidInput)
+                return replace(
+                    run, status=RunStatus.FAILED if hopeless else RunStatus.INTERRUPTED, reason=f"{failure}{error}"
+                )
+            except Exception as error:  # the arm has moved, so its run must not stay unfinished
+                _log.exception("run %s", run.id)
+                return replace(run, status=RunStatus.INTERRUPTED, reason=f"{failure}its supervisor broke: {error!r}")
