@@ -109,3 +109,8 @@ def test_a_large_teaching_is_reviewed_in_a_few_lines():
     many = (*[review] * 60, *(replace(review, does=f"does {k}") for k in range(40)))
     lines = advice(replace(found, sub_tasks=many))["Sub-tasks"]
     assert len(lines) == 11 and lines[0].endswith("59 others.") and "31 sub-tasks" in lines[-1]
+
+
+def test_a_sub_task_that_puts_one_thing_back_on_the_way_is_planned_for():
+    whole = shown(BENCH, *take(0.5, 0.05), *put(0.38, -0.05), *take(), *put())
+    assert coach([whole], profile=PANDA).failure.goal.endswith("on(a, x)")

@@ -52,7 +52,7 @@ def _reviews(reviews: Sequence[Review]) -> Iterator[str]:
     if rest := sum(map(len, groups[_MOST_REVIEWS:])):
         yield f"That leaves {counted(rest, 'sub-task')} with limits, which `showhand coach --json` lists."
     if sound := sum(not review.limits for review in reviews):
-        yield f"{sound} of {len(reviews)} made a single change, so moving its object does not spoil it."
+        yield f"{sound} of {len(reviews)} made a single change, which still works when its object is moved."
 
 
 def _review(review: Review) -> str:

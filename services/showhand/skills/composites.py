@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from showhand.model.facts import LEVEL, Fact
+from showhand.model.facts import LEVEL, Effects, Fact
 from showhand.model.pose import Pose
 from showhand.model.scene import TABLE
 from showhand.model.skill import Grip, Operator, Parameter, Phase, Skill
@@ -78,7 +78,7 @@ def _name(verbs: list[str]) -> str:
 
 def _operator(sub_task: SubTask) -> tuple[Operator, dict[str, str]]:
     """And the parameter for each thing. It needs what any step does, unless an earlier step sees to that."""
-    first, effects = sub_task.episodes[0], sub_task.effects
+    first, effects = sub_task.episodes[0], _with_what_is_put_back(sub_task)
     roles: dict[str, Parameter] = {}
     needs: set[Fact] = set()
     for lifted in map(lift, sub_task.episodes):
@@ -97,6 +97,15 @@ def _operator(sub_task: SubTask) -> tuple[Operator, dict[str, str]]:
     level = load_of(first.before) and stays_level_until(first, _close_in(first)[0])
     parameters = tuple(replace(parameter, name=names[name]) for name, parameter in roles.items())
     return Operator(parameters, tuple(preconditions), effects.renamed(names), (LEVEL,) if level else ()), names
+
+
+def _with_what_is_put_back(sub_task: SubTask) -> Effects:
+    """A thing that ends on what it began on has been moved all the same, which the planner must know."""
+    effects = sub_task.effects
+    moved = {fact.arguments[0] for fact in effects.adds + effects.deletes if fact.is_handling}
+    placed = (fact for episode in sub_task.episodes for fact in own_effects(episode).adds if fact.is_place)
+    back = {fact.arguments[0]: fact for fact in placed if fact.arguments[0] not in moved}
+    return replace(effects, adds=tuple(sorted([*effects.adds, *back.values()])))
 
 
 def _close_in(episode: Episode) -> tuple[int, int]:
