@@ -26,7 +26,8 @@ def replay_of(recorded: Demonstration, profile: ArmProfile, surfaces: list[Surfa
     """Bodies refer to `surfaces` by index. New ones are appended, so that the replays of one page share them."""
     whole, start = recorded.trajectory, recorded.start
     assert start is not None and whole.joints is not None, "only a gateway's recordings can be replayed"
-    times = np.append(np.arange(whole.times[0], whole.times[-1], 1 / _FRAMES_PER_SECOND), whole.times[-1])
+    frames = np.arange(whole.times[0], whole.times[-1], 1 / _FRAMES_PER_SECOND)  # rounding may give one past the end
+    times = np.append(frames[frames < whole.times[-1]], whole.times[-1])
     rows = np.searchsorted(whole.times, times)
     arm = arm_with(profile, start.scene.tool)
     links = arm.links_in_world(whole.joints[rows])
