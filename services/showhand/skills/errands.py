@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 
 from showhand.model.facts import Amount, Effects, Fact
-from showhand.model.scene import GRIPPER_OPENING, TABLE, Scene, SceneObject, Shape, ToolKind
+from showhand.model.scene import TABLE, Scene, SceneObject, Shape, ToolKind
 from showhand.model.skill import Skill
 from showhand.model.world import World
 from showhand.planning.anchors import THINNEST
+from showhand.planning.gripping import WIDEST
 from showhand.predicates import geometry, state_of
 
-_WIDEST = GRIPPER_OPENING - 0.006
 _SHALLOWEST = 0.035
 """Metres of loose material under which a scoop cannot dip."""
 
@@ -140,7 +140,7 @@ def _setting_aside(thing: SceneObject) -> Need:
 
 
 def _graspable(thing: SceneObject, scene: Scene) -> bool:
-    fits = thing.size[:2].min() <= _WIDEST and thing.height >= THINNEST
+    fits = thing.size[:2].min() <= WIDEST and thing.height >= THINNEST
     return bool(scene.tool.kind is ToolKind.GRIPPER and thing.movable and fits)
 
 
