@@ -142,13 +142,7 @@ def _task(document: Document, name: str, entry: TaskEntry, scene: Scene, layout:
     staged = task.setting(scene)
     for moved, place in entry.put.items():
         with document.at("tasks", name, "put", moved):
-            above = staged[place].pose_in_world.position[2]
-            near = [
-                t
-                for t in staged.objects
-                if t.name == place or (t.name != moved and t.pose_in_world.position[2] > above)
-            ]
-            require_room(staged[moved], replace(staged, objects=tuple(near)))
+            require_room(staged[moved], replace(staged, objects=tuple(t for t in staged.objects if t.name != moved)))
     task = replace(task, move=tuple(dict.fromkeys([*entry.move, *task.move])))
     with document.at("tasks", name):
         parse_goal(task.goal, task.setting(scene), lab_predicates())

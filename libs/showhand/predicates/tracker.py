@@ -172,6 +172,15 @@ def plain_gaps(closed: Mask) -> Array:
     return np.where(closed, GRIPPER_OPENING / 2, GRIPPER_OPENING)
 
 
+def with_plain_gripper(start: World, trajectory: Trajectory) -> tuple[World, Trajectory]:
+    """Both with a gripper's readings, on whatever scale, as gaps that the tracker reads."""
+    if start.scene.tool.kind is not ToolKind.GRIPPER or trajectory.gripper is None:
+        return start, trajectory
+    closed = trajectory.gripper_closed()
+    gaps = plain_gaps(closed | (bool(start.held) and not closed.any()))
+    return replace(start, gripper=float(gaps[0])), replace(trajectory, gripper=gaps)
+
+
 def replay(start: World, trajectory: Trajectory, stops: Iterable[int]) -> tuple[list[int], dict[int, World]]:
     """The samples at which the tool took up or gave up something, and the world after each of `stops`."""
     tracker, changes, worlds, done = Tracker(start), [], {}, 0

@@ -45,9 +45,10 @@ class Guide:
         return left + bool(state.held and state.held not in astray and (left or EMPTY in self._problem.goal.facts))
 
     def piled(self, state: State) -> int:
-        """Breaks ties: how many of the objects that must move still lie on another such."""
+        """Breaks ties: how many of the objects that must move still lie on another such, or where the held one goes."""
         astray = self.astray(state)
-        return sum(place.arguments[1] in astray for name in astray for place in state.places.get(name, ()))
+        taken = astray.union(place.arguments[1] for place in self._places.get(state.held, ())) - {TABLE}
+        return sum(place.arguments[1] in taken for name in astray for place in state.places.get(name, ()))
 
     def of_use(self, action: Action, state: State) -> bool:
         """Only what must move is lifted. It goes where it belongs, or else on the table if that has room."""

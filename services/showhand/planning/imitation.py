@@ -1,14 +1,12 @@
 """The goal that a demonstration reached."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from showhand.model.demonstration import Demonstration
 from showhand.model.errors import InvalidInput
 from showhand.model.facts import Amount, Fact
-from showhand.model.scene import GRIPPER_OPENING, TABLE, Scene, Shape, ToolKind
-from showhand.predicates import plain_gaps, replay, state_of
+from showhand.model.scene import TABLE, Scene, Shape
+from showhand.predicates import replay, state_of, with_plain_gripper
 
 _MOVED = 0.03
 
@@ -18,11 +16,7 @@ def goal_shown(demonstration: Demonstration) -> str:
     start, trajectory, name = demonstration.start, demonstration.trajectory, demonstration.name or demonstration.id
     if start is None or trajectory.positions is None:
         raise InvalidInput(f"{name} was recorded with no {'tool positions' if start else 'scene'}, so it shows no goal")
-    if start.scene.tool.kind is ToolKind.GRIPPER and trajectory.gripper is not None:
-        closed = trajectory.gripper_closed()
-        closed |= bool(start.held) and not closed.any()
-        trajectory = replace(trajectory, gripper=plain_gaps(closed))
-        start = replace(start, gripper=GRIPPER_OPENING / (1 + closed[0]))
+    start, trajectory = with_plain_gripper(start, trajectory)
     last = len(trajectory) - 1
     changes, worlds = replay(start, trajectory, [last])
     at_changes = replay(start, trajectory, changes)[1]

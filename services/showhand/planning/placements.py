@@ -7,9 +7,12 @@ import numpy as np
 from showhand.kinematics.profiles import ArmProfile
 from showhand.model import quaternions
 from showhand.model.arrays import Array, lengths
+from showhand.model.facts import Fact
 from showhand.model.pose import Pose
 from showhand.model.scene import GRIPPER_OPENING, WALL, Scene, SceneObject, Shape
 from showhand.model.world import World
+from showhand.planning.anchors import GRASP_DEPTH
+from showhand.predicates import places_under
 from showhand.predicates.geometry import beyond_outline
 
 _FINGER = (GRIPPER_OPENING / 2 + 0.006, 0.011)
@@ -17,6 +20,8 @@ _FINGER = (GRIPPER_OPENING / 2 + 0.006, 0.011)
 _HAND = ((0.025, 0.033), (0.075, 0.036))
 """The same for the hand, which passes over whatever is not much taller than what it holds."""
 _UNDER_THE_HAND = 0.01
+_SWING = 0.06
+"""Radians by which a tall thing may come to hang askew between the fingers."""
 _EASY_REACH = (0.35, 0.62)
 _ROOM_ON_TABLE = (0.08, 0.03)
 """Between outlines: enough that nothing is in the way later, and the least."""
@@ -63,6 +68,8 @@ def on_place(place: SceneObject, world: World, profile: ArmProfile, shown: Pose,
         points = points[overhang < max(-_FROM_THE_EDGE, overhang.min(initial=np.inf) + 0.002)]
     if place.shape is Shape.CONTAINER and (inside := load.overhang(place, points, fingers=True) < -WALL - 0.003).any():
         points = points[inside]
+    for base in _bearing(place, world.scene):
+        points = points[beyond_outline(base, points) < 0]
     room = np.full(len(points), np.inf)
     for thing in neighbours(place, world):
         room = np.minimum(room, load.room(thing, points))
@@ -134,7 +141,15 @@ class _Load:
         towers = other.top_in_world[2] > self._surface + self._thing.height + _UNDER_THE_HAND
         discs = slice(None if towers else self._own + 2)
         gaps: Array = (beyond_outline(other, points[:, None] + self._offsets[discs]) - self._radii[discs]).min(axis=1)
-        return gaps
+        return gaps - _SWING * max(0.0, self._thing.height - 2 * GRASP_DEPTH)
+
+
+def _bearing(place: SceneObject, scene: Scene) -> Iterator[SceneObject]:
+    """What a loose place stands on, all the way down. A load beyond any of these could tip it."""
+    for thing in sorted(scene.objects, key=lambda thing: -thing.pose_in_world.position[2]):
+        under = places_under(place, place.pose_in_world.position, [thing]) if thing is not place else []
+        if place.movable and thing.shape is not Shape.SPOT and Fact("on", (place.name, thing.name)) in under:
+            yield (place := thing)
 
 
 def _spread(points: Array) -> Iterator[Array]:

@@ -9,12 +9,13 @@ import numpy as np
 from showhand.model import quaternions
 from showhand.model.errors import NoPlan, NotFound
 from showhand.model.ids import versioned
-from showhand.model.plan import Plan
+from showhand.model.plan import Plan, Step
 from showhand.model.scene import SceneObject
 from showhand.model.skill import Skill
 from showhand.model.world import World
-from showhand.planning.planner import Planner
+from showhand.planning.planner import Planner, goal_in
 from showhand.planning.supervisor import Outcome, involved, unseen
+from showhand.predicates import state_of
 from showhand.rpc.remote import Progress, new_request_id
 from showhand.rpc.store import StoreClient
 
@@ -50,14 +51,24 @@ class Recovery:
             made = self._planner(plan.goal, failure.world, self._skills(offered), self._count, progress)
         except NoPlan as reason:
             raise NoPlan(f"there is no new plan: {reason}") from None
-        self._require_known(made, failure.world)
+        self._require_known(made, failure.world, made.steps)
         return self._store.save_plan(new_request_id(), replace(made, offered=offered))
 
-    def _require_known(self, plan: Plan, world: World) -> None:
+    def _require_known(self, plan: Plan, world: World, to_come: Sequence[Step] = ()) -> None:
         if assumed := unseen(plan, world):
             raise NoPlan(f"{assumed}, and no new plan is made on what is only assumed")
+        # How a thing lies in the container where it belongs does not matter, unless a step is still to work on it.
+        goal, marked = goal_in(plan.goal, world)
+        packed = {
+            fact.arguments[0] for fact in state_of(marked).facts.intersection(goal.facts) if fact.predicate == "in"
+        }
+        packed -= {name for step in to_come for name in step.arguments}
         for thing in involved(plan, world):
-            if thing.name != world.held and _lies(thing) and not _lies(self._first.start.scene[thing.name]):
+            if (
+                thing.name not in (world.held, *packed)
+                and _lies(thing)
+                and not _lies(self._first.start.scene[thing.name])
+            ):
                 raise NoPlan(f"{thing.name} has toppled, and no skill stands a thing up again")
 
     def _require_hope(self, plan: Plan, failure: Outcome) -> None:

@@ -13,7 +13,7 @@ from showhand.model.scene import GRIPPER_OPENING, Scene, SceneObject, Shape, Too
 from showhand.model.trajectory import Trajectory
 from showhand.model.world import World
 from showhand.planning.anchors import GRASP_DEPTH
-from showhand.predicates import Tracker, plain_gaps
+from showhand.predicates import Tracker, plain_gaps, with_plain_gripper
 
 ANY_KIND = ""
 _SAME_PLACE = 0.012
@@ -30,20 +30,14 @@ def setting_of(demonstration: Demonstration) -> tuple[World, Trajectory]:
         return start, trajectory
     if trajectory.gripper is None:
         raise InvalidInput("it has no gripper readings, and no scene with another tool, so nothing shows what it does")
+    if start is not None:
+        return with_plain_gripper(start, trajectory)
     closed = trajectory.gripper_closed()
-    if start is not None and start.held and not closed.any():
-        closed[:] = True
-    if (
-        start is None
-        and (releases := np.flatnonzero(closed[:-1] > closed[1:])).size
-        and not closed[: releases[-1]].all()
-    ):
+    if (releases := np.flatnonzero(closed[:-1] > closed[1:])).size and not closed[: releases[-1]].all():
         closed[releases[-1] + 1 :] = False  # a gripper that shuts after its last release is being put away
-    trajectory = replace(trajectory, gripper=plain_gaps(closed))
-    if start is None:
-        trajectory = _with_z_out_of_the_gripper(replace(trajectory, objects={}), closed)
-        start = _imagined_world(trajectory, _begins_loaded(trajectory, closed))
-    return replace(start, gripper=GRIPPER_OPENING / (1 + closed[0])), trajectory
+    gaps = plain_gaps(closed)
+    trajectory = _with_z_out_of_the_gripper(replace(trajectory, gripper=gaps, objects={}), closed)
+    return replace(_imagined_world(trajectory, _begins_loaded(trajectory, closed)), gripper=float(gaps[0])), trajectory
 
 
 def is_imagined(scene: Scene) -> bool:
