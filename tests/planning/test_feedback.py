@@ -70,6 +70,12 @@ def test_two_things_share_a_narrow_plank(lab):
     assert len(done(lab, "on(a, plank) and on(b, plank)", A, block("b", 0.45, -0.1), plank)) == 4
 
 
+def test_a_loose_plank_is_loaded_only_over_what_bears_it(lab):
+    seesaw = block("post", 0.45, 0.25, fixed=True), block("plank", 0.45, 0.25, 0.04, size=(0.05, 0.3, 0.02))
+    with pytest.raises(NoPlan, match="no room left at plank"):
+        lab.plan("on(a, plank) and on(b, plank)", scene=scene(A, block("b", 0.45, -0.1), *seesaw))
+
+
 def test_a_grasp_that_was_shown_high_still_takes_a_thin_thing(lab, skills):
     high = replace(skills[0], key_in_anchor=Pose.upright([0.015, 0, 0.011]))
     world = World(scene(block("a", 0.45, -0.25, size=(0.02, 0.02, 0.012)), X))

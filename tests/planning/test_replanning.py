@@ -23,7 +23,7 @@ from showhand.planning.recovery import MAX_REPLANS
 from showhand.planning.running import Runner
 from showhand.rpc.remote import new_request_id
 from showhand.v1.planning_pb2 import RunPlanRequest
-from tests.factories import PANDA, block, carrying, kitchen, mark, scene, scooping_twice
+from tests.factories import PANDA, block, carrying, jar, kitchen, mark, scene, scooping_twice
 
 A, B, X = block("a", 0.45, -0.25, yaw=0.5), block("b", 0.45, 0.25), mark("x", 0.45, 0.25)
 ELSEWHERE = Pose.upright([0.58, -0.02, 0], 1.0)
@@ -145,6 +145,15 @@ def test_an_object_that_has_toppled_ends_the_run(taught):
     run = taught.run(plan)
     assert (run.status, run.replans) == (RunStatus.FAILED, ())
     assert "a has toppled" in run.reason
+
+
+def test_one_that_lies_in_the_container_where_it_belongs_does_not(taught):
+    inside = block("b", 0.2, 0.45, 0.005)
+    plan = planned(taught, scene(A, X, jar("pan", 0.2, 0.45), inside), "on(a, x) and in(b, pan)")
+    taught.simulated_arm.move_object(
+        "b", Pose(np.array([0.2, 0.47, 0.025]), quaternions.from_rotvec([np.pi / 2, 0, 0]))
+    )
+    assert_recovered(taught, taught.run(plan), ".* b has moved by .*")
 
 
 def test_an_object_that_keeps_moving_is_given_up(taught):

@@ -24,6 +24,7 @@ _GRAVITY = 9.81
 _GRIP_FORCE = 20.0
 _FINGER_SPEED = 0.06
 _SLIPPED_CLEAR = 0.005
+_RENEW_AFTER = np.radians(20)
 _PRESSING = 0.01
 """Newtons from which a contact counts."""
 
@@ -96,10 +97,8 @@ class Simulator:
 
     def grip(self, closed: bool) -> None:
         self._closing = closed
+        self._renew_contacts()
         for finger in self._fingers:
-            # Anchored contacts keep an object from creeping, but their normals do not turn with the hand, and after
-            # half a turn they lock the fingers. Setting a link's filter drops its contacts.
-            pb.setCollisionFilterGroupMask(self._arm, finger, 1, -1, **self._on)
             goal = 0.0 if closed else GRIPPER_OPENING / 2
             pb.setJointMotorControl2(
                 self._arm, finger, pb.POSITION_CONTROL, goal, force=_GRIP_FORCE, maxVelocity=_FINGER_SPEED, **self._on
@@ -110,6 +109,8 @@ class Simulator:
         self._ticks += 1
         if self._ticks % _WATCH_EVERY == 0:
             self._watch_contacts()
+            if self._closing and abs(np.dot(self._tool_pose()[1], self._anchored_at)) < np.cos(_RENEW_AFTER / 2):
+                self._renew_contacts()
             self._watch_slips()
             if self._scene.tool.kind is ToolKind.SCOOP:
                 self._watch_scoop()
@@ -182,6 +183,15 @@ class Simulator:
                 self._arm, left, self._arm, right, pb.JOINT_GEAR, (1, 0, 0), zero, zero, **self._on
             )
             pb.changeConstraint(gear, gearRatio=-1, erp=0.2, maxForce=10 * _GRIP_FORCE, **self._on)
+
+    def _renew_contacts(self) -> None:
+        """Anchored contacts keep an object from creeping, but their normals do not turn with the hand.
+
+        In a long turn they twist the object, and lock the fingers. Setting a link's filter drops its contacts.
+        """
+        self._anchored_at = self._tool_pose()[1]
+        for finger in self._fingers:
+            pb.setCollisionFilterGroupMask(self._arm, finger, 1, -1, **self._on)
 
     def _tool_pose(self) -> tuple[Sequence[float], Sequence[float]]:
         position, quat = pb.getLinkState(self._arm, self._tool, 0, 1, self._client)[4:6]

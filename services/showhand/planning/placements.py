@@ -32,12 +32,9 @@ _SAMPLES, _APART = 6, 0.03
 
 
 def is_roomy(place: SceneObject, thing: SceneObject) -> bool:
-    """Whether two such things fit on or in it, side by side."""
-    width = float(thing.size[:2].max())
-    needed = (
-        width + 0.02 if place.shape is Shape.SPOT else 2 * width + 0.02 + 2 * WALL * (place.shape is Shape.CONTAINER)
-    )
-    return bool(place.size[:2].max() >= needed)
+    """Whether the thing leaves room on or in the place for another as wide. On a spot, only their centres must be."""
+    needed = float(thing.size[:2].sum()) / (2 if place.shape is Shape.SPOT else 1) + 0.02
+    return bool(place.size[:2].max() - 2 * WALL * (place.shape is Shape.CONTAINER) >= needed)
 
 
 def on_table(held: SceneObject, scene: Scene, profile: ArmProfile, random: np.random.Generator) -> Iterator[Array]:
