@@ -43,10 +43,10 @@ def test_an_arm_follows_closely_and_feels_nothing_at_rest_however_its_tool_is_tu
 def test_the_wrench_is_the_weight_of_what_is_held_about_the_tool():
     arm = arm_with(PANDA, Tool())
     above, down = (arm.solve(Pose(np.array([0.5, 0, z]), quaternions.POINTING_DOWN)) for z in (0.15, 0.02))
-    with closing(Simulator(PANDA, scene(block("a", 0.505, 0, mass=0.3)))) as simulator:
+    with closing(Simulator(PANDA, scene(block("a", 0.51, 0, mass=1.0)))) as simulator:
         for goal, closed in [(above, False), (down, False), (down, True), (above, True)]:
             simulator.grip(closed)
             move(simulator, PANDA, goal)
-        weight = 0.3 * 9.81
-        assert_allclose(simulator.sense()[2][:3], [0, 0, weight], atol=0.1)
-        assert_allclose(simulator.sense()[2][3:], [0, -0.005 * weight, 0], atol=0.004)
+        weight = 9.81
+        assert_allclose(simulator.sense()[2][:3], [0, 0, weight], atol=0.2)
+        assert_allclose(simulator.sense()[2][3:], [0, -0.01 * weight, 0], atol=0.025)

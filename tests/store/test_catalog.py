@@ -130,7 +130,7 @@ def test_learning_again_makes_the_next_version_and_a_run_names_the_one_it_used(l
         [(s.demonstration_id, s.demonstration_version) for s in each.sources]
         for each in lab.store.skills(versions_of=pick.id)
     ]
-    assert sources == [[(first.id, 2), (other.id, 1)], [(first.id, 1)]]
+    assert list(map(set, sources)) == [{(first.id, 2), (other.id, 1)}, {(first.id, 1)}]
     assert {skill.id for skill in lab.learn("other")}.isdisjoint({pick.id, place.id})
     lab.learn("carrying", "other")
     assert lab.skills()[0].version == 3

@@ -143,7 +143,9 @@ def _task(document: Document, name: str, entry: TaskEntry, scene: Scene, layout:
     for moved, place in entry.put.items():
         with document.at("tasks", name, "put", moved):
             require_room(staged[moved], replace(staged, objects=tuple(t for t in staged.objects if t.name != moved)))
-    task = replace(task, move=tuple(dict.fromkeys([*entry.move, *task.move])))
+    task = replace(
+        task, move=tuple(dict.fromkeys([*entry.move, *(each for each in task.move if each not in entry.put)]))
+    )
     with document.at("tasks", name):
         parse_goal(task.goal, task.setting(scene), lab_predicates())
     return task
