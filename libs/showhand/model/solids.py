@@ -35,12 +35,12 @@ TABLE_SLAB = box((42.0, 42.0, 0.2), (0.0, 0.0, -0.1))
 
 
 def solids_of(thing: SceneObject) -> list[Solid]:
-    """The parts of an object, in its own frame. A container is a floor and a ring of staves."""
+    """The parts of an object, in its own frame. A container is a floor, and a ring of staves that stands on it."""
     if thing.shape is Shape.SPOT:
         return []
     if thing.shape is not Shape.CONTAINER:
         return [Solid(thing.shape is Shape.CYLINDER, thing.size, Pose.upright([0, 0, thing.height / 2]))]
-    stave = np.array([WALL, 2 * thing.radius * np.tan(np.pi / _STAVES), thing.height])
-    outward = Pose.upright([thing.radius - WALL / 2, 0, thing.height / 2])
+    stave = np.array([WALL, 2 * thing.radius * np.tan(np.pi / _STAVES), thing.height - WALL])
+    outward = Pose.upright([thing.radius - WALL / 2, 0, (thing.height + WALL) / 2])
     ring = [Solid(False, stave, Pose.upright(yaw=2 * np.pi * k / _STAVES) @ outward) for k in range(_STAVES)]
     return [cylinder(thing.radius, WALL, Pose.upright([0, 0, WALL / 2])), *ring]

@@ -31,12 +31,12 @@ def misplaced(action: Action, scene: Scene, only_fixed: bool = False) -> str:
         then = _key(action, scene) @ skill.beside[parameter]
         turn = np.abs(np.arcsin(np.sin(2 * (thing.pose_in_world.yaw - then.yaw)))) / 2
         if (shift := np.linalg.norm(thing.pose_in_world.position - then.position)) > _SHIFT_ALLOWED[skill.tool]:
-            change = f"{100 * shift:.1f} cm from where it was shown beside {action.anchor}"
+            change = f"and {action.anchor} have shifted by {100 * shift:.1f} cm against each other"
         elif thing.shape is Shape.BOX and thing.movable and turn > _TURN_ALLOWED:
-            change = f"turned by {np.degrees(turn):.0f} degrees"
+            change = f"has turned by {np.degrees(turn):.0f} degrees"
         else:
             continue
-        return f"it touches {len(things)} objects in one motion, and {thing.name} is {change}"
+        return f"it touches {len(things)} objects in one motion, and {thing.name} {change}"
     return ""
 
 
