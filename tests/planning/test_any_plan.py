@@ -7,6 +7,7 @@ from scipy.interpolate import CubicSpline
 from benchmarks.motion_problems import Oracle
 from showhand.kinematics.arm import arm_with
 from showhand.model import quaternions
+from showhand.model.demonstration import Demonstration
 from showhand.model.errors import Interrupted, NoPlan
 from showhand.model.pose import Pose
 from showhand.model.scene import Tool
@@ -15,7 +16,7 @@ from showhand.model.world import World
 from showhand.planning.planner import make_plan
 from showhand.skills import learn
 from tests.arms import every_arm, profile_of
-from tests.factories import PANDA, block, carrying, mark, scene
+from tests.factories import PANDA, block, carrying, mark, scene, strokes
 
 SKILLS = learn([carrying()])
 A, X = block("a", 0.55, -0.25), mark("x", 0.55, 0.25)
@@ -49,6 +50,20 @@ def test_a_plan_over_a_wall_keeps_clear_level_and_within_the_limits(name):
                 pose = Pose.upright([0, 0, -0.0015]) @ tool[-1] @ world.held_in_tool
                 world = World(world.scene.updated(world.scene[world.held].at(pose)))
     assert np.linalg.norm(world.scene["a"].pose_in_world.position - X.top_in_world) < 0.002
+
+
+@pytest.mark.parametrize("height", [0.118, 0.122, 0.126, 0.13])
+def test_what_is_held_never_skims_a_neighbour(height):
+    """The hand was shown to come in level, 13 cm above the place, and so over the post."""
+    stops = [(0.45, -0.25, 0.15, 0, 0.08), (0.45, -0.25, 0.02, 0, 0.08), (0.45, -0.25, 0.02, 0, 0.04)]
+    stops += [(0.45, y, z, 0, 0.04) for y, z in ((-0.25, 0.14), (0.05, 0.14), (0.25, 0.14), (0.25, 0.02))]
+    stops += [(0.45, 0.25, 0.02, 0, 0.08), (0.45, 0.25, 0.2, 0, 0.08)]
+    skills, arm = learn([Demonstration("low", strokes(*stops))]), arm_with(PANDA, Tool())
+    post = block("post", 0.55, 0.1, size=(0.02, 0.02, height), fixed=True)
+    place = make_plan("on(a, x)", World(scene(A, X, post)), skills, PANDA).steps[1]
+    points = np.vstack([arm.tool_in_world(finely(motion)[0]).position for motion in place.motions[:2]])
+    over = np.abs(points[:, :2] - [0.55, 0.1]).max(axis=1) < 0.03
+    assert (points[over, 2] - 0.02 > height + 0.002).all()
 
 
 @pytest.mark.parametrize("seed", range(4))

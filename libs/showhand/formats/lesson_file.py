@@ -140,7 +140,7 @@ def _task(document: Document, name: str, entry: TaskEntry, scene: Scene, layout:
             task = replace(task, put=(*task.put, Put(moved, place)))
             task.setting(scene)
     staged = task.setting(scene)
-    for moved, place in entry.put.items():
+    for moved in entry.put:
         with document.at("tasks", name, "put", moved):
             require_room(staged[moved], replace(staged, objects=tuple(t for t in staged.objects if t.name != moved)))
     task = replace(

@@ -13,7 +13,7 @@ from showhand.kinematics import timing
 from showhand.kinematics.arm import Arm, OutOfReach
 from showhand.kinematics.collision import ITSELF, Obstacles
 from showhand.kinematics.transit import find_path
-from showhand.model.arrays import Array
+from showhand.model.arrays import Array, spans_of
 from showhand.model.errors import NoPlan
 from showhand.model.facts import LEVEL
 from showhand.model.plan import Motion, Step
@@ -27,7 +27,8 @@ from showhand.planning.misfit import Misfit, Stage
 from showhand.planning.tool_paths import WORKING_MARGIN, Stroke, Way
 from showhand.predicates import geometry, state_of
 
-_TRAVEL_MARGINS = (0.04, 0.015, WORKING_MARGIN)
+_ALOFT, _ALOFT_MARGIN = 0.012, 0.004
+_TRAVEL_MARGINS = (0.04, 0.015, _ALOFT_MARGIN, WORKING_MARGIN)
 """The widest allows for a tall object whose height is described wrongly."""
 _INSIDE_WORKSPACE = 0.004
 _ROUTE_SEARCHES, _REACHED_AGAIN = 8, 6
@@ -142,9 +143,18 @@ class Refiner:
                 if way.key and (at_key := obstacles.touched(work[0].joints[-1:])):
                     self._barred.add(way.key)
                     raise _crowded(action, at_key, before)
+        for motion, world in zip(work, worlds, strict=False):
+            if world.held and not action.skill.beside:
+                touched |= self._skimmed(motion, world)
         if touched:
             raise _crowded(action, touched, before)
         return work, worlds[-1]
+
+    def _skimmed(self, motion: Motion, world: World) -> set[str]:
+        """A narrow margin lets what is held rest on things, so once it is lifted it must keep a wider one."""
+        heights = self._arm.tool_in_world(motion.joints).position[:, 2]
+        obstacles, spans = self._arranged(world, _ALOFT_MARGIN), spans_of(heights > heights.min() + _ALOFT)
+        return {name for first, last in spans for name in obstacles.touched(motion.joints[first:last])}
 
     def _joint_motions(self, strokes: Sequence[Stroke], posture: Array | None) -> list[Motion]:
         paths, at = [], self._arm.solve(strokes[0].poses[0]) if posture is None else posture
